@@ -1,0 +1,3 @@
+from rubricproof.cli.main import main
+
+main()

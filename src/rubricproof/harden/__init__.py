@@ -1,0 +1,1 @@
+"""Drafting and checking certificates; the attack and repair loop."""

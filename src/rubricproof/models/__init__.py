@@ -1,0 +1,1 @@
+"""Calling models: providers, the file exchange, retries and cost."""

@@ -1,0 +1,1 @@
+"""Generator, attackers, judges and oracles."""

@@ -1,0 +1,1 @@
+"""Rubrics, score formulas, the reference rubrics and rubric file formats."""

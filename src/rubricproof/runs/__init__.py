@@ -1,0 +1,1 @@
+"""The trial, its scheduling and the SQLite store."""

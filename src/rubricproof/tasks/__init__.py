@@ -1,0 +1,1 @@
+"""Tasks, packets, certificates, splits and the bundled suite."""
