@@ -25,9 +25,7 @@ class RunStopped(RubricproofError):
 class CallFailed(RubricproofError):
     """One call gave nothing that can be used as a rubric, answer, score or verdict."""
 
-    def __init__(self, reason: Reason, detail: str, calls: tuple[str, ...] = ()) -> None:
+    def __init__(self, reason: Reason, detail: str) -> None:
         super().__init__(detail)
         self.reason: Reason = reason
         self.detail = detail
-        self.calls = calls
-        """Keys of the stored replies that proved unusable."""

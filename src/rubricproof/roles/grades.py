@@ -23,6 +23,12 @@ class Grade(BaseModel):
     reason: str = ""
     marks: list[Mark] = []
 
+    @property
+    def reasons(self) -> str:
+        """The reason and the marks, as text."""
+        marks = (f"[{m.points:+g}] {m.criterion} {m.reason}".strip() for m in self.marks)
+        return "\n".join([self.reason, *marks]).strip()
+
 
 class Grader(Protocol):
     async def grade(self, packet: Packet, rubric: Rubric, answer: str, sample: int = 0) -> Grade:
