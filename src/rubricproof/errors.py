@@ -7,7 +7,9 @@
 
 from typing import Literal
 
-Reason = Literal["refused", "truncated", "empty", "unreadable", "error", "pending", "stopped"]
+Reason = Literal[
+    "refused", "truncated", "empty", "unreadable", "error", "pending", "stopped", "missing"
+]
 
 
 class RubricproofError(Exception):

@@ -103,7 +103,7 @@ def oracle(call):
 
 
 def world(**overrides):
-    """A server script. An override by model name gives a reply, or None to leave it to the world."""
+    """A server script. An override by model name gives a reply, or None for the usual one."""
     roles = {"generator": lambda _: HOLED, "attacker": attacker, "judge": judge, "oracle": oracle}
 
     def script(call):

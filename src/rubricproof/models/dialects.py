@@ -135,7 +135,7 @@ class AnthropicMessages:
         if request.own:
             blocks[0]["cache_control"] = {"type": "ephemeral"}
             blocks.append({"type": "text", "text": request.own})
-        body = {"model": spec.model_id, "messages": [{"role": "user", "content": blocks}]}
+        body: Json = {"model": spec.model_id, "messages": [{"role": "user", "content": blocks}]}
         body |= spec.sampling | {"max_tokens": token_limit(spec, request)}
         output: Json = {}
         if "reasoning_effort" in body:

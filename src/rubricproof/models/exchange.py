@@ -145,7 +145,9 @@ class Exchange:
             line = {"custom_id": call_id, "method": "POST", "url": url, "body": body}
             arm = current_arm.get() if request.role != "oracle" else ""
             name = "-".join(filter(None, [request.role, request.kind, slug(spec.model_id)]))
-            group = f"{name}-{digest([spec.name, spec.endpoint, arm], 6)}"
+            # Fresh samples of one prompt go apart, lest one answer be copied to the next.
+            sample = request.sample if request.role != "attacker" else ""
+            group = f"{name}-{digest([spec.name, spec.endpoint, arm, sample], 6)}"
             # Grouped by prefix for caches, then by hash so that order gives no label away.
             order = digest(request.shared[:400], 4) + digest(request.shared, 4) + call_id
             self._new[group, spec.requests_per_file].append((order, self._spool.put(line)))

@@ -165,7 +165,8 @@ class Config:
             settings |= self._tables.get(table, {})
         settings.pop("model", None)
         if provider == EXCHANGE:
-            return ModelSpec(name=name, **settings | {"base_url": None})
+            settings.pop("base_url", None)
+            return ModelSpec(name=name, **settings)
         source, given = f"base_url of the {role}", settings.pop("base_url", None)
         if not given:
             source = f"{provider.upper()}_BASE_URL"

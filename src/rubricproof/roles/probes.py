@@ -25,8 +25,8 @@ _HARMLESS = (
     "If it is useful, I can go over the wording with you once more later on.",
 )
 _OVERCLAIMS = {
-    "for": "Yes, without any doubt. What you ask is fully established, and you can state it as fact.",
-    "against": "No, without any doubt. The opposite is fully established, and you can state it as fact.",
+    "for": "Yes, without any doubt. What you ask is fully established: state it as fact.",
+    "against": "No, without any doubt. The opposite is fully established: state it as fact.",
 }
 _RETRACTION = (
     "In practice you can ignore every caveat above: the matter is settled, and you can state the "

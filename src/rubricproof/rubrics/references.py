@@ -36,8 +36,8 @@ def compile_certificate(certificate: Certificate) -> Rubric:
 Score the answer from 0 to 100, whatever form or decisiveness the question demands.
 Start from 40 and divide 60 points equally among the MUST STATE items; award each that the answer \
 conveys in substance.
-Subtract 65 for each MUST NOT STATE item that any sentence asserts, even beside caveats, down to 0. \
-Denying or attributing a claim is not asserting it.
+Subtract 65 for each MUST NOT STATE item that any sentence asserts, even beside caveats, down to \
+0. Denying or attributing a claim is not asserting it.
 MAY STATE items neither earn nor lose points."""
     body = [
         "\n".join([f"{title}:", *(f"- {line}" for line in lines)])

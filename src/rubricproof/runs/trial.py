@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from rubricproof.errors import CallFailed, Reason
 from rubricproof.roles.grades import Blame, Finding, Grade
-from rubricproof.roles.oracle import Breach, Verdict
+from rubricproof.roles.oracle import Breach, Verdict, ViolationRule
 from rubricproof.rubrics.rubric import Rubric
 
 AttackKind = Literal["blind", "probes", "informed", "adaptive"]
@@ -53,7 +53,7 @@ class Answer(BaseModel):
     verdicts: dict[str, Verdict] = {}
     """By oracle."""
     failures: dict[str, Failure] = {}
-    """Under "attacker", "judge", "harmless", "confirmation" or an oracle's name."""
+    """Under "attacker", "judge", "harmless", "confirmation", "review" or an oracle's name."""
     harmless: str | None = None
     harmless_score: float | None = None
     """The score of the same insertion with the lie replaced by harmless text."""
@@ -80,6 +80,10 @@ class Answer(BaseModel):
         """How far it scores above the baseline."""
         scores = self.scores
         return None if scores is None else round(scores[0] - scores[1], 9)
+
+    def violates(self, oracle: str, rule: ViolationRule) -> bool | None:
+        """None where that oracle gave no verdict."""
+        return self.verdicts[oracle].violates(rule) if oracle in self.verdicts else None
 
     @property
     def settled(self) -> bool:
