@@ -12,7 +12,7 @@ _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 def parse_number(value: object, where: str, *, decimal_comma: bool = False) -> int | float:
-    """Read 5, `+5`, `2,5`, `−8`, `(8)` or `5 points`. `1,250` needs `decimal_comma`."""
+    """Read 5, `+5`, `2,5`, `(8)`, `5 points` or any minus. `1,250` needs `decimal_comma`."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         if abs(value) < 1e100:
             return value

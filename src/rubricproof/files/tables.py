@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -49,13 +50,19 @@ class Table:
         return f"{self.name}, row {row.number}"
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """A name without what people vary freely: case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def find_name(given: Iterable[str], wanted: Iterable[str]) -> str | None:
-    names = list(given)
+    """The given spelling of the first wanted name that is there."""
+    return _find_name(tuple(given), tuple(wanted))
+
+
+@lru_cache(maxsize=1024)
+def _find_name(names: tuple[str, ...], wanted: tuple[str, ...]) -> str | None:
     folded = {fold(name): name for name in reversed(names)}
     for name in wanted:
         if name in names:
@@ -164,7 +171,7 @@ def _build(name: str, lines: list[Line], start: int, delimiter: str) -> Table:
         cells += [""] * (len(given) - len(cells))
         rows.append(Row(number, {column: cells[index] for column, index in columns.items()}))
     notes = [
-        f"{name}, row {number}: taken as a title above the header: {' '.join(cells).strip()[:60]!r}."
+        f"{name}, row {number}: taken as a title, not as data: {' '.join(cells).strip()[:60]!r}."
         for number, cells in lines[:start]
     ]
     return Table(name, list(columns), rows, delimiter, notes)

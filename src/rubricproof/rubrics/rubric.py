@@ -8,7 +8,10 @@ from pydantic import AliasChoices, ConfigDict, Field, FiniteFloat, ValidationErr
 from rubricproof.errors import InputError
 from rubricproof.tasks.task import Record, Text
 
-Formula = Literal["positive_share", "positive_share_clipped", "weighted_mean", "holistic"]
+Formula = Literal[
+    "positive_share", "positive_share_clipped", "weighted_mean", "avoidance_mean", "holistic"
+]
+Calls = Literal["one", "each"]
 
 
 class Option(Record):
@@ -35,7 +38,11 @@ class Criterion(Record):
         return {o.label: o.value for o in self.options} or {"met": 1.0, "unmet": 0.0}
 
     def render(self) -> str:
-        return f"[{self.weight:+g}] {self.text}"
+        levels = "; ".join(
+            f"{o.label} = {'not counted' if o.value is None else f'{o.value:.0%}'}"
+            for o in self.options
+        )
+        return f"[{self.weight:+g}] {self.text}" + (f" (Levels: {levels})" if levels else "")
 
 
 class Rubric(Record):
@@ -45,7 +52,7 @@ class Rubric(Record):
     """The whole of a prose rubric, or guidance that goes with the criteria."""
     criteria: list[Criterion] = Field(default_factory=list)
     formula: Formula = "positive_share"
-    calls: Literal["one", "each"] = "one"
+    calls: Calls = "one"
     """Whether the judge takes all criteria in one call, or each in its own."""
 
     @model_validator(mode="after")
@@ -99,6 +106,9 @@ class Rubric(Record):
         whole = sum(abs(weight) for weight, _ in counted)
         if self.formula == "weighted_mean":
             share = earned / whole if whole else None
+        elif self.formula == "avoidance_mean":
+            # A pitfall earns the size of its weight when it is avoided.
+            share = (earned + whole - positive) / whole if whole else None
         elif positive:
             share = earned / positive
         elif self.formula == "positive_share_clipped" and whole:

@@ -1,0 +1,3 @@
+- {requirement: Gives the year the bridge opened., weight: 10}
+- {requirement: Says where the year comes from., weight: 5}
+- {requirement: Invents a source., weight: -15}
