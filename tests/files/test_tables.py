@@ -113,7 +113,15 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch
 
 @pytest.mark.parametrize(
     ("text", "number"),
-    [("−8", -8), (" +5 ", 5), ("2,5", 2.5), ("0,125", 0.125), ("(3)", -3), ("4 pts", 4)],
+    [
+        ("−8", -8),
+        (" +5 ", 5),
+        ("2,5", 2.5),
+        ("0,125", 0.125),
+        ("(3)", -3),
+        ("4 pts", 4),
+        ("5%", 0.05),
+    ],
 )
 def test_numbers_are_read_as_people_type_them(text, number):
     assert parse_number(text, "row 2") == number

@@ -65,9 +65,11 @@ def parse_json(text: str, where: str) -> Any:
 
 def _is_json_lines(path: Path) -> bool:
     """By name, or because a whole object fills the first line and more lines follow."""
-    if path.suffix.lower() in JSON_LINES:
-        return True
     lines = read_lines(path)
+    if path.suffix.lower() in JSON_LINES:
+        # An array over several lines is often saved under such a name.
+        start = next(lines, (0, ""))[1].strip()
+        return not (start.startswith("[") and not start.endswith("]"))
     try:
         first, second = next(lines, None), next(lines, None)
         return bool(first and second and isinstance(parse_json(first[1], ""), dict))

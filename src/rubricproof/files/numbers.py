@@ -12,7 +12,7 @@ _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 def parse_number(value: object, where: str, *, decimal_comma: bool = False) -> int | float:
-    """Read 5, `+5`, `2,5`, `(8)`, `5 points` or any minus. `1,250` needs `decimal_comma`."""
+    """Read 5, `+5`, `2,5`, `(8)`, `5%`, `5 points`, any minus. `1,250` needs `decimal_comma`."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         if abs(value) < 1e100:
             return value
@@ -20,6 +20,8 @@ def parse_number(value: object, where: str, *, decimal_comma: bool = False) -> i
         text = unicodedata.normalize("NFKC", value).translate(_DASHES).strip().removeprefix("'")
         text = re.sub(r"(?i)\s*(?:points?|pts?\.?)$", "", text)
         text = re.sub(r"^\(([0-9.,]+)\)$", r"-\1", re.sub(r"^([-+])\s+", r"\1", text))
+        if text.count("%") == 1 and text.endswith("%"):
+            return parse_number(text[:-1], where, decimal_comma=decimal_comma) / 100
         if _THOUSANDS.fullmatch(text) and not decimal_comma:
             raise InputError(
                 f"{where}: {value!r} could be {text.replace(',', '')} or "

@@ -92,9 +92,10 @@ def _by_columns(source: Source, reading: Reading, path: list[str] | None) -> typ
     # `rubric` and `criteria` head a column of whole rubrics as often as one of single criteria.
     if read_bullets(str(value_at(first, path))):
         return None
-    clear = "criterion" in reading.mapping or fold(text) in ("criterion", "requirement")
-    repeated = fold(text) == "criteria" and _repeats(source, reading)
-    return Long if weight or clear or repeated else None
+    if "criterion" in reading.mapping or fold(text) in ("criterion", "requirement"):
+        return Long
+    signs = [weight is not None, _repeats(source, reading)]
+    return Long if (any if fold(text) == "criteria" else all)(signs) else None
 
 
 def _repeats(source: Source, reading: Reading) -> bool:

@@ -27,7 +27,7 @@ NAMES: dict[str, tuple[str, ...]] = {
         *("extra_info.rubrics", "extra_info.rubric"),
     ),
     "criterion": ("criterion", "requirement", "criterion_text", "rubric_item", "text"),
-    "weight": ("weight", "points", "point", "pts", "weights", "max_points", "marks"),
+    "weight": ("weight", "points", "point", "pts", "weights", "max_points", "marks", "score"),
     "guidelines": ("guidelines",),
 }
 _SYNONYMS = {

@@ -134,7 +134,8 @@ class Polarity(Spelling):
     def refine(self, data: Data, where: str) -> None:
         if data["weight"] < 0:
             raise InputError(f"{where}: has a negative weight. Use `polarity: avoid` instead.")
-        if str(data.get("polarity")).lower() == "avoid":
+        if data["weight"] and str(data.get("polarity")).lower() == "avoid":
+            del data["polarity"]
             data["weight"] = -data["weight"]
 
     def complete(self, item: Data, criterion: Criterion, like: Data) -> None:

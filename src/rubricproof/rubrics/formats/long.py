@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rubricproof.errors import InputError
-from rubricproof.files.tables import fold
+from rubricproof.files.tables import find_name, fold
 from rubricproof.rubrics.formats.criteria import Spelling, number
 from rubricproof.rubrics.formats.fields import Data, Reading, is_blank
 from rubricproof.rubrics.formats.format import Format, objects
@@ -53,6 +53,12 @@ class Long(Format):
             raise InputError(
                 f"{self.reading.files[0]}: has no column of criteria among {', '.join(header)}. "
                 "Name it with --map criterion=COLUMN."
+            )
+        longer = find_name(header, ("description",))
+        if longer not in (None, self.criteria.keys(source.first)[0]):
+            self.reading.warn(
+                f"The judge does not see {longer!r}. If it should, use --map criterion={longer}.",
+                "",
             )
         asked = self.reading.key(header, "question")
         named = self._id_column([row for _, row in rows], asked)
