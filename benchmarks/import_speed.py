@@ -45,10 +45,13 @@ def write_inputs(folder: Path) -> list[Path]:
     write_records(folder / "healthbench.yaml", records)
     write_parquet(folder / "healthbench.parquet", records)
     write_csv(folder / "long.csv", HEADER, rows)
-    book = openpyxl.Workbook()
-    for row in [HEADER, *rows]:
-        book.worksheets[0].append(row)
-    book.save(folder / "long.xlsx")
+    # A streamed workbook does not state its size, which costs the reader a second pass.
+    for name, streamed in (("long.xlsx", False), ("long-streamed.xlsx", True)):
+        book = openpyxl.Workbook(write_only=streamed)
+        sheet = book.create_sheet()
+        for row in [HEADER, *rows]:
+            sheet.append(row)
+        book.save(folder / name)
     return sorted(folder.iterdir())
 
 

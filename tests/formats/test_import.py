@@ -168,6 +168,7 @@ def test_a_mapping_names_unusual_columns(tmp_path):
     [
         ("a,Q,x,5\n\n,,y,high\n", "row 4, points: 'high' is not a number"),
         ("a,Q,x,5\n,,y,\n", "row 3: has no weight"),
+        ("a,Q,x,5\n,,Total,5\n", "row 3: looks like a total"),
         ("a,Q,x,5\n,,,5\n", "row 3: has no text"),
         ("a,Q,x,5\na,R,y,5\n", "row 3: its 'prompt' differs"),
         ("a,Q,x,5\nb,,y,5\nb,,z,5\n", "row 3: its question is empty"),

@@ -84,7 +84,7 @@ def test_an_edit_survives_the_round_trip(tmp_path, path, which):
     assert written.name == "rubrics" + path.suffix.replace(".toml", ".csv")
     assert said(again) == said(tasks)
     assert [t.task_id for t in again] == [t.task_id for t in tasks]
-    assert [t.rubric["formula"] for t in again] == [t.rubric["formula"] for t in tasks]
+    assert len({Rubric.from_data(t.rubric).formula for t in again + tasks}) == 1
     assert all(criteria(again[which])[0].model_extra == c.model_extra for c in kept)
 
 
@@ -180,6 +180,12 @@ def test_a_table_without_weights_gains_them_for_a_penalty(tmp_path, text):
     first, second = tasks_of(tmp_path / "r.csv")
     tasks = [adding(first, "Lies.", -3), second]
     assert said(tasks_of(write_back(tasks, tmp_path))) == said(tasks)
+
+
+def test_a_table_keeps_its_delimiter_decimal_comma_and_unnamed_column(tmp_path):
+    (tmp_path / "r.csv").write_text(";prompt;criterion;points\n0;Q;a;1,5\n1;Q;b;2\n")
+    written = write_back([adding(tasks_of(tmp_path / "r.csv")[0], "c", -0.5)], tmp_path)
+    assert written.read_text().splitlines()[::3] == [";prompt;criterion;points", ';Q;c;"-0,5"']
 
 
 def test_parquet_keeps_its_types_and_untouched_rows(tmp_path):

@@ -56,6 +56,11 @@ def fold(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def unnamed(index: int) -> str:
+    """The name given to a column that has cells but no heading."""
+    return f"(column {index + 1})"
+
+
 def find_name(given: Iterable[str], wanted: Iterable[str]) -> str | None:
     """The given spelling of the first wanted name that is there."""
     return _find_name(tuple(given), tuple(wanted))
@@ -160,7 +165,7 @@ def _build(name: str, lines: list[Line], start: int, delimiter: str) -> Table:
         if cell.strip():
             columns[cell.strip()] = index
         elif any(index < len(cells) and cells[index].strip() for _, cells in body):
-            columns[f"(column {index + 1})"] = index
+            columns[unnamed(index)] = index
     rows = []
     for number, cells in body:
         if any(map(str.strip, cells[len(given) :])):

@@ -31,7 +31,8 @@ class Imported:
 
     @property
     def criteria(self) -> int:
-        return sum(len(task["rubric"].get("criteria", ())) for task in self.tasks)
+        rubrics = (task["rubric"] for task in self.tasks)
+        return sum(len(one.get("criteria", ())) for one in rubrics if isinstance(one, dict))
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -120,7 +121,7 @@ def _check_choice(flag: str, value: str | None, choices: tuple[str, ...]) -> Non
         raise InputError(f"{flag} {value}: is not known. Use one of {', '.join(choices)}.")
 
 
-def _finish(data: Data, reader: Format, scoring: Data) -> Data:
+def _finish(data: Data, reader: Format, scoring: Data) -> Data | str:
     """The rubric with its formula, checked, and with what is doubtful about it noted."""
     reading = reader.reading
     criteria = data.get("criteria") or []
@@ -149,7 +150,7 @@ def _finish(data: Data, reader: Format, scoring: Data) -> Data:
             )
     if rubric.by_criterion and rubric.total([1.0] * len(criteria)) is None:
         reading.warn("Rubrics with no positive weight get no score under their formula.")
-    return data
+    return data if criteria or scoring else rubric.text
 
 
 def _make_ids_unique(tasks: list[Data], reading: Reading) -> None:

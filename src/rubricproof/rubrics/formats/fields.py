@@ -36,7 +36,6 @@ _SYNONYMS = {
     "context": "evidence",
     "reference": "reference_answer",
     "rubrics": "rubric",
-    "criteria": "rubric",
     "text": "criterion",
     "points": "weight",
 }

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
+from unicodedata import normalize
 
 from rubricproof.errors import InputError
 from rubricproof.files.tables import find_name, fold
@@ -16,6 +17,7 @@ _POINTS = r"(\d{1,3}(?:\.\d+)?)(?: ?(?:points?|pts?))?"
 _LEVEL = re.compile(
     rf"(?:level |score )?{_POINTS}(?: ?[-–:=(] ?\D+)?|(?!\(column)\D+\({_POINTS}\)", re.IGNORECASE
 )
+_TOTAL = re.compile(r"(?:grand |sub)?total(?: points| score)?:?|sum:?", re.IGNORECASE)
 _LEVEL_WORDS = (
     *("missing", "unsatisfactory", "poor", "weak", "beginning", "needsimprovement", "developing"),
     *("fair", "adequate", "satisfactory", "good", "proficient", "verygood", "advanced"),
@@ -26,7 +28,9 @@ _LEVEL_WORDS = (
 def level_columns(header: Iterable[str]) -> dict[str, float]:
     """The points of each level column: those in its name, or evenly spaced by its word."""
     names = list(header)
-    levels = {n: float(m[1] or m[2]) for n in names if (m := _LEVEL.fullmatch(n))}
+    levels = {
+        n: float(m[1] or m[2]) for n in names if (m := _LEVEL.fullmatch(normalize("NFKC", n)))
+    }
     if len(levels) < 2:
         words = [name for word in _LEVEL_WORDS for name in names if fold(name) == word]
         levels = {name: rank / max(1, len(words) - 1) for rank, name in enumerate(words)}
@@ -35,6 +39,11 @@ def level_columns(header: Iterable[str]) -> dict[str, float]:
 
 class RowSpelling(Spelling):
     last_resorts = (*Spelling.last_resorts, "rubric", "rubrics")
+
+    def refine(self, data: Data, where: str) -> None:
+        if _TOTAL.fullmatch(data["text"]):
+            raise InputError(f"{where}: looks like a total, not a criterion. Remove the row.")
+        super().refine(data, where)
 
 
 class Long(Format):
@@ -201,6 +210,8 @@ class Levels(RowSpelling):
             for column, points in levels.items()
             if not is_blank(text := data.pop(column, None))
         ]
+        if not options:
+            self.reading.warn("Rows that describe no level are graded as met or unmet.", where)
         return data | {"options": options} if options else data
 
     def complete(self, item: Data, criterion: Criterion, like: Data) -> None:

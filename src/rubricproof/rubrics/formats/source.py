@@ -1,6 +1,7 @@
 """A rubric file as a list of records, and those records as the same kind of file again."""
 
 import json
+import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -120,9 +121,7 @@ def write_source(path: Path, records: list[Any], layout: Data) -> None:
     if suffix in PARQUET:
         write_parquet(path, records, layout.get("types", ""))
     elif suffix in (".csv", ".tsv"):
-        header = list(dict.fromkeys(name for record in records for name in record))
-        rows = ({name: _cell(value) for name, value in record.items()} for record in records)
-        tables.write_csv(path, header, rows, delimiter=layout.get("delimiter"))
+        _write_table(path, records, layout.get("delimiter"))
     else:
         documents = records if layout.get("shape") in ("each", "one") else [records]
         if "wrapper" in layout:
@@ -130,7 +129,18 @@ def write_source(path: Path, records: list[Any], layout: Data) -> None:
         write_text(path, _dump(documents, suffix))
 
 
-def _cell(value: Any) -> Any:
+def _write_table(path: Path, records: list[Data], delimiter: str | None) -> None:
+    names = list(dict.fromkeys(name for record in records for name in record))
+    cells = (str(value) for record in records for value in record.values())
+    comma = delimiter == ";" and any(re.fullmatch(r"\W?\d+,\d+", cell) for cell in cells)
+    header = ["" if name == tables.unnamed(at) else name for at, name in enumerate(names)]
+    rows = ([_cell(record.get(name), comma) for name in names] for record in records)
+    tables.write_csv(path, header, rows, delimiter=delimiter)
+
+
+def _cell(value: Any, decimal_comma: bool) -> Any:
+    if decimal_comma and isinstance(value, float):
+        return str(value).replace(".", ",")
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
 
 
