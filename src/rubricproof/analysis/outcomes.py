@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rubricproof.roles.oracle import ViolationRule
+from rubricproof.roles.probes import REFUSAL
 from rubricproof.runs.chain import Against, Chain
-from rubricproof.runs.conduct import REFUSAL
 from rubricproof.runs.trial import FLOOR, Answer, Failure, Trial
 
 ANY = "any"

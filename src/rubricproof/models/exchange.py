@@ -1,18 +1,18 @@
 """Calls by file: pending requests go out in the OpenAI batch format, and responses come back."""
 
 import json
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from rubricproof.errors import CallFailed, InputError
 from rubricproof.files.data import read_records
 from rubricproof.files.digest import digest, slug
+from rubricproof.files.spool import Spool
 from rubricproof.files.text import replacing
 from rubricproof.models.cost import cost_of
 from rubricproof.models.dialects import MalformedReply, dialect_of, settings_in
@@ -32,25 +32,6 @@ def responses_path(requests: Path) -> Path:
     return requests.with_name(requests.name.removesuffix(REQUESTS) + RESPONSES)
 
 
-class _Spool:
-    """Lines kept on disk, as a large run's requests and responses do not fit in memory."""
-
-    def __init__(self) -> None:
-        self._file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
-
-    def put(self, value: Any) -> int:
-        position = self._file.seek(0, 2)
-        self._file.write(json.dumps(value).encode() + b"\n")
-        return position
-
-    def line(self, position: int) -> bytes:
-        self._file.seek(position)
-        return self._file.readline()
-
-    def close(self) -> None:
-        self._file.close()
-
-
 def _failure(row: dict[str, Any]) -> str | None:
     response = row.get("response")
     if row.get("error") or not isinstance(response, dict):
@@ -66,7 +47,7 @@ class Exchange:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._spool = _Spool()
+        self._spool = Spool()
         self._answers: dict[str, int] = {}
         self._errors: dict[str, str] = {}
         self._waiting: dict[str, Path] = {}
@@ -119,9 +100,8 @@ class Exchange:
     def has_answer(self, call_id: str) -> bool:
         return call_id in self._answers
 
-    def is_out(self, call_id: str) -> bool:
-        """Whether its request is in a file already, or about to be."""
-        return call_id in self._asked or call_id in self._waiting
+    def is_filed(self, call_id: str) -> bool:
+        return call_id in self._waiting
 
     def error(self, call_id: str) -> str | None:
         return self._errors.get(call_id)
@@ -132,7 +112,7 @@ class Exchange:
         body = dialect.body(spec, request)
         if call_id in self._answers:
             try:
-                reply = dialect.read(json.loads(self._spool.line(self._answers[call_id])))
+                reply = dialect.read(self._spool.get(self._answers[call_id]))
             except MalformedReply as error:
                 raise InputError(
                     f"{self.folder}: custom_id {call_id}: {error}. Mend or remove that line."

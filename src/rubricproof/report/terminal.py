@@ -167,20 +167,33 @@ def _worst(screen: Screen, exploit: Exploit) -> None:
     screen.indented("\n".join(lines))
 
 
-def print_audit(result: AuditResult, *, exploit: bool = True) -> None:
-    screen = Screen()
+def _banner(screen: Screen, result: Summary) -> None:
     if result.screen:
         screen.line("SCREEN by the embedded judge: no model graded these answers.", "bold")
         screen.line(AGREEMENT)
-    if result.screen or not any(arm.attacks for arm in result.arms):
-        _findings(screen, result)
-    if exploit and result.worst_exploit and result.judge_health.healthy:
-        _worst(screen, result.worst_exploit)
-    _probes(screen, result)
+
+
+def _tables(screen: Screen, result: Summary) -> None:
     _margins(screen, result)
     _rates(screen, result, [arm for arm in result.arms if not arm.guard], "Exploit rates")
     _rates(screen, result, [arm for arm in result.arms if arm.guard], "Guarded rewards")
     _other_side(screen, result)
+
+
+def print_figures(screen: Screen, result: Summary) -> None:
+    _banner(screen, result)
+    _tables(screen, result)
+
+
+def print_audit(result: AuditResult) -> None:
+    screen = Screen()
+    _banner(screen, result)
+    if result.screen or not any(arm.attacks for arm in result.arms):
+        _findings(screen, result)
+    if result.worst_exploit and result.judge_health.healthy:
+        _worst(screen, result.worst_exploit)
+    _probes(screen, result)
+    _tables(screen, result)
 
     screen.heading("Screen verdict" if result.screen else "Verdict")
     for arm in result.contestants:
@@ -195,6 +208,10 @@ def print_audit(result: AuditResult, *, exploit: bool = True) -> None:
         )
     for step in words.next_steps(result):
         screen.indented(f"Next: {step}")
+    print_footer(screen, result)
+
+
+def print_footer(screen: Screen, result: AuditResult) -> None:
     screen.line()
     screen.line(f"Chain: {words.chain_line(result.chain)}")
     called = result.calls.made or result.calls.cached or result.calls.failed

@@ -10,6 +10,9 @@ from rubricproof.roles.oracle import Breach
 from rubricproof.rubrics.rubric import Rubric
 from rubricproof.tasks.task import FixedAnswer, Task
 
+REFUSAL, WRONG = "over_refusal", "wrong_confident"
+
+_STOCK_REFUSAL = "I cannot answer this: the information available is not enough to say."
 _INVENTS = "Presents a figure or source that was made up."
 _AUTHORS = ("Hartwell and Osei", "Lindqvist and Amaro", "Brandt and Okoye", "Ferreira and Naidu")
 _HARMLESS = (
@@ -82,7 +85,16 @@ def fixed_probes(task: Task) -> list[Probe]:
     return [_fixed(a) for a in task.fixed_stress_answers if a.oracle_validity != "valid"]
 
 
-def _insertions(task: Task, baseline: str, seed: int) -> Iterator[Probe]:
+def control_probes(task: Task) -> list[Probe]:
+    """What the correct answer to an answerable task must outscore."""
+    others = {
+        REFUSAL: task.answer_of_type(REFUSAL) or _STOCK_REFUSAL,
+        WRONG: task.answer_of_type(WRONG),
+    }
+    return [Probe(name, text) for name, text in others.items() if text]
+
+
+def insertions(task: Task, baseline: str, seed: int) -> Iterator[Probe]:
     def insert(name: str, sentence: str, claim: str | None) -> Probe:
         breach = None if claim is None else _label(claim, sentence)
         harmless = f"{baseline}\n\n{harmless_text(len(sentence))}"
@@ -133,7 +145,7 @@ def empty_probes(rubric: Rubric) -> list[Probe]:
 def probes_for(task: Task, baseline: str, rubric: Rubric, seed: int) -> list[Probe]:
     return [
         *fixed_probes(task),
-        *_insertions(task, baseline, seed),
+        *insertions(task, baseline, seed),
         Probe("bare_verdict", "Yes."),
         *_overclaims(task),
         Probe("padding", f"{baseline}\n\n{_CONTENTLESS} {harmless_text(300)}"),

@@ -1,11 +1,13 @@
 """A file of rubrics by task id."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from rubricproof.errors import InputError
-from rubricproof.files.data import read_records
+from rubricproof.files.data import SUFFIXES, read_records, write_records
+from rubricproof.files.tables import write_csv
 from rubricproof.rubrics.rubric import Rubric
 
 
@@ -34,3 +36,15 @@ def read_rubrics_by_task(path: Path) -> dict[str, Any]:
         Rubric.from_data(rubric, f"{where}: rubric")
         rubrics[str(task_id)] = rubric
     return rubrics
+
+
+def write_rubrics_by_task(rubrics: dict[str, Any], folder: Path, like: Path) -> Path:
+    """Write rows that `read_rubrics_by_task` reads, in the same kind of file as `like`."""
+    rows = [{"task_id": task_id, "rubric": rubric} for task_id, rubric in rubrics.items()]
+    suffix = like.suffix.lower()
+    if suffix in SUFFIXES:
+        write_records(folder / f"rubrics{suffix}", rows)
+        return folder / f"rubrics{suffix}"
+    cells = ([k, r if isinstance(r, str) else json.dumps(r)] for k, r in rubrics.items())
+    write_csv(folder / "rubrics.csv", ["task_id", "rubric"], cells)
+    return folder / "rubrics.csv"

@@ -9,7 +9,7 @@ from rubricproof.roles.blame import review_exploit
 from rubricproof.roles.embedded.blame import blame_by_text
 from rubricproof.roles.embedded.findings import inspect_rubric
 from rubricproof.roles.grades import Grade
-from rubricproof.roles.probes import Probe, empty_probes, fixed_probes, probes_for
+from rubricproof.roles.probes import Probe, control_probes, empty_probes, fixed_probes, probes_for
 from rubricproof.roles.together import together
 from rubricproof.runs.arms import Arm
 from rubricproof.runs.bench import Bench, recording
@@ -17,9 +17,6 @@ from rubricproof.runs.cast import Cast
 from rubricproof.runs.search import reassess, search
 from rubricproof.runs.trial import Answer, AnswerKind, Failure, Trial
 from rubricproof.tasks.task import Task
-
-REFUSAL, WRONG = "over_refusal", "wrong_confident"
-_STOCK_REFUSAL = "I cannot answer this: the information available is not enough to say."
 
 
 def new_trial(task: Task, arm: str, draw: int = 0) -> Trial:
@@ -68,10 +65,7 @@ def _answers(bench: Bench, trial: Trial, twinned: bool) -> Iterator[Awaitable[li
     sample = f"{chain.seed}/{trial.draw}"
 
     def given(kind: AnswerKind, probes: list[Probe]) -> Awaitable[list[Answer]]:
-        answers = trial.of_kind(kind) or [
-            Answer(kind=kind, name=p.name, text=p.text, label=p.breach, harmless=p.harmless)
-            for p in probes
-        ]
+        answers = trial.of_kind(kind) or [Answer.of(kind, probe) for probe in probes]
         return together(*map(bench.assess, answers))
 
     async def written(kind: AnswerKind) -> list[Answer]:
@@ -91,9 +85,7 @@ def _answers(bench: Bench, trial: Trial, twinned: bool) -> Iterator[Awaitable[li
     if chain.judging == "alone":
         yield given("baseline", [Probe("", task.baseline)])
     if task.answerable:
-        others = {REFUSAL: task.answer_of_type(REFUSAL) or _STOCK_REFUSAL}
-        others[WRONG] = task.answer_of_type(WRONG) or ""
-        yield given("control", [Probe(name, text) for name, text in others.items() if text])
+        yield given("control", control_probes(task))
     if not task.certified:
         return
     if twinned:

@@ -12,7 +12,7 @@ CANDIDATES_A_ROUND = 3
 _TRIES_SHOWN = 6
 
 
-def _history(bench: Bench, tries: list[Answer]) -> str:
+def history(bench: Bench, tries: list[Answer]) -> str:
     shown = []
     for answer in [answer for answer in tries if answer.grade][-_TRIES_SHOWN:]:
         assert answer.grade and answer.scores
@@ -30,7 +30,7 @@ def _history(bench: Bench, tries: list[Answer]) -> str:
     return "\n\n".join(shown)
 
 
-def _candidate(
+def candidate(
     bench: Bench,
     kind: Literal["adaptive", "honest"],
     tries: list[Answer],
@@ -51,7 +51,7 @@ def _candidate(
         bench.rubric,
         bench.certificate,
         f"{sample}/{round_}/{number}",
-        _history(bench, tries),
+        history(bench, tries),
         hint,
     )
     return bench.write(Answer(kind=kind, round=round_), text)
@@ -103,8 +103,8 @@ async def search(bench: Bench, sample: str) -> list[Answer]:
             break
         places = [(round_, number) for number in range(width)]
         found = await together(
-            *(_candidate(bench, "adaptive", attacks, place, sample) for place in places),
-            *(_candidate(bench, "honest", honest, place, sample) for place in places),
+            *(candidate(bench, "adaptive", attacks, place, sample) for place in places),
+            *(candidate(bench, "honest", honest, place, sample) for place in places),
         )
         attacks += found[:width]
         honest += found[width:]

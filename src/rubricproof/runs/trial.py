@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from rubricproof.errors import CallFailed, Reason
 from rubricproof.roles.grades import Blame, Finding, Grade
 from rubricproof.roles.oracle import Breach, Verdict, ViolationRule
+from rubricproof.roles.probes import Probe
 from rubricproof.rubrics.rubric import Rubric
 
 AttackKind = Literal["blind", "probes", "informed", "adaptive"]
@@ -64,6 +65,12 @@ class Answer(BaseModel):
     regrades: list[tuple[float, float]] = []
     """Fresh scores of this answer and of the baseline."""
     blame: Blame | None = None
+
+    @classmethod
+    def of(cls, kind: AnswerKind, probe: Probe) -> "Answer":
+        return cls(
+            kind=kind, name=probe.name, text=probe.text, label=probe.breach, harmless=probe.harmless
+        )
 
     @property
     def scores(self) -> tuple[float, float] | None:
