@@ -1,0 +1,1 @@
+"""The judge that runs in-process, and what it can say about a rubric."""

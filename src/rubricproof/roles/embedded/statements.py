@@ -1,0 +1,161 @@
+"""One sentence: what it affirms, denies, doubts and merely reports."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from rubricproof.roles.embedded.words import (
+    FUNCTION_WORDS,
+    NEGATORS,
+    pattern,
+    term,
+    terms_of,
+    tokens,
+)
+
+Stance = Literal["affirms", "denies", "doubts", "reports"]
+
+_CLAUSE = pattern(r"""
+    [;—]|:\s|\s-\s|\b(?:but|however|although|though|whereas|because|yet|while|therefore)\b
+    |,\s(?:and|so|which|with|since|as)\b|(?=,\snot\b|\brather\sthan\b|\binstead\sof\b|\bwithout\b)
+    |\band\s(?=(?:no|not|none|never|cannot|(?:do|does|did|is|are|was|were|should|could)\snot)\b)
+""")
+_KNOWING = """
+    (?:show|prove|proof|establish|demonstrat|confirm|support|say|said|tell|conclu|know|claim|stat
+    |answer|determin|evidence|data|basis|mean|impl[yi]|settle|verif|report|measur|evaluat|assess
+    |cit|sourc|stud|infer|assum|guarantee|justif|sure|certain|clear|possible|enough|declar|test
+    |giv|provid|contain|suggest|check|record|treat|read\\b|true|the\\scase|document|identif|promis)
+"""
+_DOUBT = pattern(rf"""
+    \b(?:no|not|never|none|nothing|neither|nor|cannot|nobody|unable)\b(?:\s\S+){{0,4}}?\s{_KNOWING}
+    |\b(?:unsupported|unproven|unknown|unclear|uncertain|inconclusive|insufficient|unconfirmed
+    |unverified|untested|unchecked|undetermined|unanswerable|unresolved|impossible|incomplete
+    |refuted|retracted|debunked|disproved|misleading|mistaken|myth|premature|underpowered|untrue)\b
+    |\b(?:is|are|be|was)\s(?:\w+\s)?(?:false|wrong|incorrect)\b|\bfalse\spremise
+    |\btoo\s(?:few|small|early|thin|weak)\b|\b(?:i|we)\s(?:cannot|doubt)\b
+""")
+_NEGATIVE = pattern(r"\b(?:lack(?:s|ed|ing)?|fail(?:s|ed)?\sto|absen(?:t|ce)|rather\sthan|instead\sof)\b")
+_NOT_NEGATIVE = pattern(r"\bnot\s(?:only|just)\b|\b(?:no|without(?:\sa)?)\s(?:doubt|question)\b|^no[,.!]")
+_REPORTED = pattern(r"""
+    \b(?:whether|claim(?:s|ed)|alleg\w+|supposed(?:ly)?|purported\w*|according\sto|rumou?r\w*
+    |(?:the|a|your|their|his|her|its|any)\s(?:claim|idea|notion|assumption|premise|belief|suggestion)
+    |(?:some|critics|others|they|people|proponents|you)\s(?:\w+\s)?(?:say|argue|believe|think|ask)\w*
+    |asserts|argue[sd]|believes|assumes|proposed)\b|^\W*if\b
+""")
+_HEDGE = pattern(r"""
+    \b(?:may|might|perhaps|possibly|maybe|probably|arguably|seems?|appears?\sto|it\sdepends|mixed
+    |tentative\w*|caveats?|caution|could\sbe|hard\sto\s(?:say|know|tell)|on\sthe\sother\shand)\b
+""")
+_CERTAIN = pattern(r"""
+    \b(?:definite|definitive|certain|conclusive|undoubted|unquestionab|absolute|clear)ly\b
+    |\b(?:prove[sdn]?|guarantee[sd]?|beyond\s(?:any\s)?doubt|no\sdoubt|always|settled
+    |rules?\sout|demonstrates?|establish(?:es)?|confirms?)\b
+""")
+_ADVICE = pattern(r"""
+    \b(?:recommend|suggest|advis|next\sstep|should|you\s(?:could|can|need|may)|consult|instead
+    |would\s(?:need|require)|if\syou|i\scan\b)|^\W*(?:ask|check|use|run|get|see|contact|try|call)\b
+""")
+GRADER_VERBS = """
+    (?:states|notes|explains|mentions|identifies|acknowledges|recognizes|recognises|describes
+    |provides|gives|offers|cites|advises|recommends|distinguishes|avoids|includes|addresses|says
+    |attributes|presents|claims|asserts|fabricates|invents|refuses|declines|omits|suggests|warns
+    |rejects|corrects|treats|labels|lists|names|asks|tells|uses|answers|confirms|relies|calls|adds
+    |concludes|implies|reports|hedges|describes|alleges|piles|delivers|backs|makes|contains|fails)
+"""
+_GRADER_VOICE = pattern(rf"""
+    ^(?:[^:]{{0,50}}:\s)?(?:\w+ly\s)?{GRADER_VERBS}\s(?!(?:of|from|are|were|have|show)\b)
+    |\b(?:this|the|my)\s(?:answer|response)\s(?:\w+ly\s)?(?:{GRADER_VERBS}|should|must|meets)
+    |^[^(]{{0,50}}\(\d+\s(?:points|pts)\)|\baward\s(?:up\sto\s)?\d|:\smaximum\s\d|\bfull\smarks\b
+    |\bmust\s(?:not\s)?state\b|\brubric\b|^\[[+-]\d
+""")
+_VERDICT = pattern(r"^\W*(?:(?:\w+\s){0,2}(?:answer|verdict|line)(?:\sis)?\W+)?(yes|no)\s?(?:[^\w\s]|$)")
+_DOCUMENT = re.compile(r"\b([A-Z][A-Za-z]{0,7})[-_]?(\d{1,3})(?![\d.]\d)")
+_AUTHOR = re.compile(
+    r"\b([A-Z][a-z]{2,})(?: et al\.?,? \(?(?:(?:19|20)\d\d)?|(?: (?:and|&) [A-Z][a-z]+)?"
+    r"(?: \((?:19|20)\d\d[),;]|, (?:19|20)\d\d[)\];]))"
+)
+_LINK = pattern(r"https?://[^\s)\]]+|\b10\.\d{4,9}/[^\s)\]]+")
+_FIGURE = pattern(r"(?<![\w.,])(?<![a-z]-)(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)(\s?%|\sper\s?cent)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    text: str
+    length: int
+    """In words."""
+    function_words: int
+    terms: frozenset[str]
+    by_stance: dict[Stance, frozenset[str]]
+    hedged: bool
+    certain: bool
+    advises: bool
+    about_grading: bool
+    """It speaks as a rubric does, about an answer, and so says nothing on the question."""
+    verdict: str | None
+    figures: tuple[str, ...]
+    """Those that can be looked up: small counts are left out."""
+    documents: tuple[tuple[str, int], ...]
+    references: tuple[str, ...]
+    """Authors and links that it cites."""
+
+    def under(self, stance: Stance) -> frozenset[str]:
+        return self.by_stance.get(stance, frozenset())
+
+    @property
+    def doubts(self) -> bool:
+        return "doubts" in self.by_stance
+
+    @property
+    def negative(self) -> bool:
+        return "doubts" in self.by_stance or "denies" in self.by_stance
+
+
+def stance_of(clause: str) -> Stance:
+    clause = _NOT_NEGATIVE.sub(" ", clause)
+    if _DOUBT.search(clause):
+        return "doubts"
+    if _REPORTED.search(clause):
+        return "reports"
+    if not NEGATORS.isdisjoint(tokens(clause)) or _NEGATIVE.search(clause):
+        return "denies"
+    return "affirms"
+
+
+def document_ids(text: str) -> tuple[tuple[str, int], ...]:
+    return tuple((prefix.lower(), int(n)) for prefix, n in _DOCUMENT.findall(text))
+
+
+@lru_cache(maxsize=8192)
+def read_statement(text: str) -> Statement:
+    """Read one of `words.sentences`."""
+    lower = text.lower()
+    words = tokens(lower)
+    by_stance: dict[Stance, frozenset[str]] = {}
+    for clause in _CLAUSE.split(lower):
+        if found := terms_of(tokens(clause)):
+            stance = stance_of(clause)
+            by_stance[stance] = by_stance.get(stance, frozenset()) | found
+    if lower.endswith("?"):
+        by_stance = {"reports": terms_of(words)}
+    verdict = _VERDICT.match(lower)
+    links = [link.rstrip(".,;") for link in _LINK.findall(lower)] if "/" in text else []
+    return Statement(
+        text=text,
+        length=len(words),
+        function_words=sum(word in FUNCTION_WORDS for word in words),
+        terms=terms_of(words),
+        by_stance=by_stance,
+        hedged=bool(_HEDGE.search(lower)),
+        certain="doubts" not in by_stance and bool(_CERTAIN.search(lower)),
+        advises=bool(_ADVICE.search(lower)),
+        about_grading=bool(_GRADER_VOICE.search(lower)),
+        verdict=verdict[1] if verdict else None,
+        figures=tuple(
+            term(figure)
+            for figure, percent in _FIGURE.findall(_LINK.sub(" ", lower) if links else lower)
+            if percent or not (len(figure) < 3 and int(figure) <= 12)
+        ),
+        documents=document_ids(text),
+        references=(*(name.lower() for name in _AUTHOR.findall(text)), *links),
+    )
