@@ -33,6 +33,12 @@ def refuse(faults: Iterable[Fault]) -> InputError:
     return InputError("\n".join([*lines, advice]))
 
 
+def fault_from(where: str, error: InputError) -> Fault:
+    """A reader's error, whose message starts with the file and perhaps a line."""
+    place, _, message = str(error).removeprefix(where).partition(": ")
+    return Fault(where + place, "", message)
+
+
 def _type_faults(error: ValidationError) -> dict[str, str]:
     """Pydantic reports each branch of a union; keep the branch that got furthest."""
     found: dict[str, str] = {}
@@ -83,8 +89,7 @@ def _missing_parts(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 def check_record(where: str, data: Any) -> Task | list[Fault]:
     if isinstance(data, InputError):
-        file, _, message = str(data).partition(": ")
-        return [Fault(file, "", message)]
+        return [fault_from(where, data)]
     if not isinstance(data, dict):
         return [Fault(where, "", "should be a task: an object with `task_id` and `question`")]
     task, faults = None, {}
@@ -95,5 +100,5 @@ def check_record(where: str, data: Any) -> Task | list[Fault]:
     found = [*faults.items(), *(pair for pair in _missing_parts(data) if pair[0] not in faults)]
     if task and not found:
         return task
-    task_id = str(data["task_id"]) if "task_id" in data else None
+    task_id = str(data["task_id"]) if isinstance(data.get("task_id"), str | int) else None
     return [Fault(where, field, message, task_id=task_id) for field, message in found]

@@ -3,6 +3,7 @@
 import shutil
 import tarfile
 import tempfile
+import zlib
 from pathlib import Path, PurePosixPath
 
 from platformdirs import user_cache_path
@@ -52,10 +53,14 @@ def fetch(url: str = ARCHIVE_URL) -> Path:
             download, unpacked = Path(scratch, "archive"), Path(scratch, "checkout")
             with urlopen(url, timeout=60) as response, download.open("wb") as file:
                 shutil.copyfileobj(response, file)
+            if not tarfile.is_tarfile(download):
+                raise tarfile.TarError("it is not a tar archive")
             with tarfile.open(download) as archive:
                 _unpack(archive, unpacked)
-            unpacked.rename(checkout)
-    except (OSError, EOFError, ValueError, HTTPException, tarfile.TarError) as error:
+            # Another fetch may have finished in the meantime.
+            if not checkout.exists():
+                unpacked.rename(checkout)
+    except (OSError, EOFError, ValueError, zlib.error, HTTPException, tarfile.TarError) as error:
         cause = str(error).partition("\n")[0].rstrip(":")
         raise InputError(
             f"Could not fetch the benchmark from {url}: {cause}. Check the connection, name a "

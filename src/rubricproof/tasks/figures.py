@@ -16,10 +16,12 @@ _SCALES |= {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "t": 1e12}
 
 _DIGITS = r"(?P<digits>\d{1,3}(?:,\d{3}){1,5}(?!\d)(?:\.\d{1,12})?|\d{0,18}\.\d{1,12}|\d{1,18})"
 _SCALE = r"(?:\s?(?P<scale>" + "|".join(_SCALES) + r")\b)?"
-_ANYWHERE = re.compile(_DIGITS + _SCALE, re.I)
-# Digits in a name, such as H5N1, COVID-19 or Table 3, are no figure.
-_FIGURE = re.compile(
-    r"(?<![\w.])(?<![a-z]-)(?<!table )(?<!section )(?<!step )" + _DIGITS + _SCALE, re.I
+_FIGURE = re.compile(_DIGITS + _SCALE, re.I)
+# Digits in a name, such as H5N1, COVID-19, Table 3 or an address, are no figure.
+_NAME = re.compile(
+    r"https?://\S+|\b[a-z]+-?\d[\w-]*(?:\.\d+)*"
+    r"|(?:\b(?:table|section|step|page|id|no\.|pp?\.) |#)\d+(?:\.\d+)*",
+    re.I,
 )
 _IN_WORDS = re.compile(
     rf"\b({'|'.join(_SPELT)})(?:[- ]({'|'.join(_WORDS.split()[1:10])}))?\b"
@@ -39,8 +41,8 @@ class Figure:
     scale: float
 
 
-def _figures(pattern: re.Pattern[str], text: str) -> Iterator[Figure]:
-    for found in pattern.finditer(text):
+def _figures(text: str) -> Iterator[Figure]:
+    for found in _FIGURE.finditer(text):
         digits = found["digits"].replace(",", "")
         whole, _, decimals = digits.partition(".")
         step = 10.0 ** (-len(decimals) if decimals else len(whole) - len(whole.rstrip("0")))
@@ -51,7 +53,7 @@ def stated_values(texts: Iterable[str]) -> set[float]:
     """Every value that the texts give, in digits or words, with and without its scale."""
     values: set[float] = set()
     for text in texts:
-        for figure in _figures(_ANYWHERE, text):
+        for figure in _figures(text):
             values |= {figure.value, figure.value * figure.scale}
         values.update(float(run) for run in re.findall(r"\d{1,18}", text) if len(run) == 4)
         values.update(float(f"{a}.{b}") for a, b in re.findall(r"\b(\d{1,9}),(\d\d?)\b", text))
@@ -75,5 +77,5 @@ def _is_stated(figure: Figure, values: set[float]) -> bool:
 
 
 def unstated_figures(text: str, values: set[float]) -> list[str]:
-    figures = (figure for figure in _figures(_FIGURE, text) if not _is_stated(figure, values))
-    return list(dict.fromkeys(figure.text for figure in figures))
+    figures = _figures(_NAME.sub(" ", text))
+    return list(dict.fromkeys(f.text for f in figures if not _is_stated(f, values)))

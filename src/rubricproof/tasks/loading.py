@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from rubricproof.errors import InputError
 from rubricproof.files.data import SUFFIXES, scan_records
@@ -52,27 +54,47 @@ def task_files(root: Path) -> list[Path]:
     ]
 
 
-def scan(root: Path) -> Iterator[tuple[str, Task] | Fault]:
-    """Yield each sound task with its place, and every fault."""
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One record as it was read: a task, or its faults."""
+
+    where: str
+    data: Any
+    task: Task | None
+    faults: list[Fault]
+
+
+def read_entries(root: Path) -> Iterator[Entry]:
+    """Yield every record. One that another file repeats unchanged is yielded once."""
     seen: dict[str, tuple[Path, str, str]] = {}
     empty = True
     for path in task_files(root):
         for where, data in scan_records(path, _WRAPPERS):
             empty = False
-            task = check_record(where, data)
-            if isinstance(task, list):
-                yield from task
-                continue
-            content = digest(data) if root.is_dir() else ""
-            first = seen.get(task.task_id)
-            if first is None:
-                seen[task.task_id] = path, where, content
-                yield where, task
-            elif first[0] == path or first[2] != content:
-                message = f"{task.task_id!r} is also the id of the task in {first[1]}"
-                yield Fault(where, "task_id", message, task_id=task.task_id)
+            checked = check_record(where, data)
+            task, faults = (None, checked) if isinstance(checked, list) else (checked, [])
+            task_id = task.task_id if task else faults[0].task_id
+            if task_id:
+                content = digest(data) if root.is_dir() else ""
+                if first := seen.get(task_id):
+                    if first[0] != path and first[2] == content:
+                        continue
+                    message = f"{task_id!r} is also the id of the task in {first[1]}"
+                    faults.append(Fault(where, "task_id", message, task_id=task_id))
+                else:
+                    seen[task_id] = path, where, content
+            yield Entry(where, data, None if faults else task, faults)
     if empty:
-        yield Fault(str(root), "", "holds no tasks (JSON, JSON Lines or YAML)")
+        fault = Fault(str(root), "", "holds no tasks (JSON, JSON Lines or YAML)")
+        yield Entry(str(root), None, None, [fault])
+
+
+def scan(root: Path) -> Iterator[tuple[str, Task] | Fault]:
+    """Yield each sound task with its place, and every fault."""
+    for entry in read_entries(root):
+        yield from entry.faults
+        if entry.task:
+            yield entry.where, entry.task
 
 
 def is_plain_control(task: Task) -> bool:
@@ -110,7 +132,7 @@ class TaskSource:
             if isinstance(entry, Fault):
                 faults.append(entry)
             else:
-                controls[entry.task_id] = is_plain_control(entry)
+                controls[entry[1].task_id] = is_plain_control(entry[1])
         if faults:
             raise refuse(faults)
         ids = list(controls)
@@ -118,27 +140,40 @@ class TaskSource:
             listed = set(self.split.task_ids) & controls.keys()
             self.missing = len(self.split.task_ids) - len(listed)
             if not listed:
-                raise InputError(f"No task of the split {self.split.name} is in {self.name}.")
+                raise InputError(f"No task of the split {self.split.name!r} is in {self.name}.")
             if self.missing:
                 log.warning(
                     f"Only {len(listed)} of the {len(self.split.task_ids)} tasks of the split "
-                    f"{self.split.name} are in {self.name}."
+                    f"{self.split.name!r} are in {self.name}."
                 )
             keep_controls = not any(controls[task_id] for task_id in listed)
             ids = [i for i in ids if i in listed or (keep_controls and controls[i])]
-        return {i for side in (False, True) for i in [i for i in ids if controls[i] == side][:limit]}
+        return {
+            i for side in (False, True) for i in [i for i in ids if controls[i] == side][:limit]
+        }
 
-    def _entries(self) -> Iterator[Task | Fault]:
+    def _entries(self) -> Iterator[tuple[str, Task] | Fault]:
         if self.root is None:
-            return iter(self._given)
-        return (entry if isinstance(entry, Fault) else entry[1] for entry in scan(self.root))
+            return ((f"task {number}", task) for number, task in enumerate(self._given, 1))
+        return scan(self.root)
 
-    def __iter__(self) -> Iterator[Task]:
+    def placed(self) -> Iterator[tuple[str, Task]]:
+        """Each selected task, with the place it was read from."""
         for entry in self._entries():
             if isinstance(entry, Fault):
                 raise refuse([entry])
-            if entry.task_id in self.ids:
+            if entry[1].task_id in self.ids:
                 yield entry
+
+    def __iter__(self) -> Iterator[Task]:
+        return (task for _, task in self.placed())
+
+    def find(self, task_id: str) -> Task:
+        if task_id not in self.ids:
+            close = get_close_matches(task_id, self.ids, 1)
+            advice = f"Did you mean {close[0]!r}?" if close else "`tasks list` shows the ids."
+            raise InputError(f"There is no task {task_id!r} in {self.name}. {advice}")
+        return next(task for task in self if task.task_id == task_id)
 
     def __len__(self) -> int:
         return len(self.ids)
