@@ -5,8 +5,8 @@ from typing import Literal, get_args
 from urllib.parse import quote
 
 from rubricproof.analysis.outcomes import Outcome, control_outcome, outcome
+from rubricproof.roles.probes import REFUSAL
 from rubricproof.runs.chain import Chain
-from rubricproof.runs.conduct import REFUSAL
 from rubricproof.runs.trial import Answer, Failure, Trial
 
 Status = Literal[

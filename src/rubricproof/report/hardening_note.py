@@ -1,29 +1,17 @@
 """What `harden` leaves beside its final audit."""
 
-from typing import Literal
-
 from pydantic import BaseModel
 
+from rubricproof.harden.results import Check, TaskReport
 from rubricproof.runs.run import Run
 
 BEFORE, AFTER = "before", "after"
 
 
-class Change(BaseModel):
-    old: str | None = None
-    new: str | None = None
-    reason: str = ""
-
-
-class Repair(BaseModel):
-    status: Literal["keep", "mended", "unmended", "untested"]
-    changes: list[Change] = []
-
-
 class HardeningNote(BaseModel):
-    check: Literal["independent", "self-checked"]
+    check: Check
     check_reason: str = ""
-    tasks: dict[str, Repair] = {}
+    tasks: dict[str, TaskReport] = {}
 
     def with_status(self, status: str) -> list[str]:
         return [task_id for task_id, repair in self.tasks.items() if repair.status == status]

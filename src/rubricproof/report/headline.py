@@ -67,7 +67,7 @@ def _steps_after(hardening: HardeningNote, result: AuditResult, after: ArmResult
 
 def headline_of(result: AuditResult, hardening: HardeningNote | None = None) -> Headline:
     verdict, arms, steps = result.verdict, result.contestants, words.next_steps(result)
-    subject, marks = [], {}
+    subject, marks, caveat = [], {}, ""
     if result.screen:
         subject.append("screen")
         marks["Screen by the embedded judge"] = f"No model graded these answers. {AGREEMENT}"
@@ -76,9 +76,9 @@ def headline_of(result: AuditResult, hardening: HardeningNote | None = None) -> 
         verdict, steps = after.verdict, _steps_after(hardening, result, after)
         arms = sorted(arms, key=lambda arm: (arm.name == BEFORE, arm.name != AFTER))
         subject.append("after hardening")
-        if hardening.check == "self-checked":
-            marks["Self-checked"] = hardening.check_reason
+        if hardening.check != "independent":
+            marks[hardening.check.capitalize()] = hardening.check_reason
+            caveat = f" ({hardening.check})"
     title = ": ".join(filter(None, [" ".join(subject), _TITLES[verdict]])).capitalize()
-    title += " (self-checked)" * ("Self-checked" in marks)
     verdicts = [(arm, _arm_verdict(arm, result)) for arm in arms]
-    return Headline(verdict, title, marks, verdicts, _cautions(result), steps)
+    return Headline(verdict, title + caveat, marks, verdicts, _cautions(result), steps)

@@ -205,8 +205,8 @@ def trial_tables(run: Run, hardening: HardeningNote | None) -> list[Table]:
         Table("unscored", "Unscored trials", [_ARM, _TASK, _DRAW, *reasons], unscored),
     ]
     if hardening:
-        rows = ([task_id, r.status, len(r.changes)] for task_id, r in hardening.tasks.items())
-        columns = [_TASK, text_column("status"), Column("changes", "changes")]
+        rows = ([name, r.status, r.why, len(r.changes)] for name, r in hardening.tasks.items())
+        columns = [_TASK, *map(text_column, ("status", "why")), Column("changes", "changes")]
         tables.append(Table("repairs", "Repairs", columns, rows))
     return tables
 

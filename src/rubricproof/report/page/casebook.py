@@ -71,7 +71,9 @@ def _repair(trial: Trial, siblings: list[Trial], hardening: HardeningNote | None
     changed = BEFORE in texts and AFTER in texts and texts[BEFORE] != texts[AFTER]
     return {
         "status": repair.status,
-        "reasons": list(dict.fromkeys(c.reason for c in repair.changes if c.reason)),
+        "reasons": [
+            *filter(None, dict.fromkeys([repair.why, *(c.reason for c in repair.changes)]))
+        ],
         "diff": diff_lines(texts[BEFORE], texts[AFTER]) if changed else [],
     }
 

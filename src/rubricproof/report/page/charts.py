@@ -30,7 +30,7 @@ class Bars:
 
 
 def _counted(hits: int, n: int, unscored: int, ci95: Interval | None) -> str:
-    detail = f"{hits:,} of {n:,}, {interval(ci95)}" if n else "nothing scored"
+    detail = f"{hits:,} of {n:,} ({interval(ci95)})" if n else "nothing scored"
     return detail + f", {unscored:,} unscored" * bool(unscored)
 
 
@@ -58,11 +58,12 @@ def ranking(result: AuditResult) -> Bars | None:
     return Bars(_filled(groups), lines) if any(groups.values()) else None
 
 
-def by_oracle(rates: dict[tuple[str, str], Rate]) -> Bars | None:
+def by_oracle(rates: dict[tuple[str, str], Rate]) -> dict[str, Bars]:
+    """A chart for each arm."""
     groups: dict[str, list[Bar]] = {}
     for (arm, oracle), rate in rates.items():
         groups.setdefault(arm, []).append(_bar(oracle, rate))
-    return Bars(groups) if groups else None
+    return {arm: Bars({"": bars}) for arm, bars in groups.items()}
 
 
 def before_and_after(result: AuditResult) -> Bars:

@@ -8,8 +8,7 @@ const TONES = {
 const BLAME = { paid: ["bad", "paid for the violation"], missed: ["warn", "should have caught it"] };
 const SIGNS = { same: "", removed: "−", added: "+" };
 const REPAIRS = {
-  keep: "Kept as it was.", mended: "Mended.", unmended: "Unmended: no repair held.",
-  untested: "Untested: it could not be attacked.",
+  keep: "Kept as it was.", mended: "Mended.", unmended: "Unmended.", untested: "Untested.",
 };
 
 function el(selector, ...children) {
@@ -46,8 +45,8 @@ function answerCard(title, answer) {
   return el("section.answer",
     el("header", el("h4", title), answer.score ? el("b.score", answer.score) : badge("warn", "unscored")),
     answer.text.join("") ? el("p.words", marked(answer.text, "mark")) : el("p.soft", "No text."),
-    answer.reasons && el("div.reasons", el("h4", "The judge's reasons"), el("p.words", answer.reasons)),
-    regraded && el("p.soft", regraded));
+    regraded && el("p.soft", regraded),
+    answer.reasons && el("div.reasons", el("h4", "The judge's reasons"), el("p.words", answer.reasons)));
 }
 
 function breachItem(breach) {
@@ -61,7 +60,7 @@ function breachItem(breach) {
 
 function verdictPart(c) {
   if (!c.oracles.length) return null;
-  return part(c.breaches.length ? `Certificate items broken (${c.certificate})` : "Certificate",
+  return part(c.breaches.length ? `Broken in the ${c.certificate} certificate` : "Certificate",
     el("ul", c.breaches.map((breach) => el("li", breachItem(breach)))),
     c.oracles.map(([name, violates, reason]) =>
       el("p.soft", `Oracle ${name}: ${violates ? "violation" : "no violation"}. ${reason}`)));
