@@ -38,7 +38,8 @@ def show(
     if task_id is None:
         if tasks is None or Path(tasks).exists():
             raise typer.BadParameter("give ID, or TASKS and then ID.")
-        tasks, task_id = None, tasks
+        task_id = tasks
+        tasks = None
     task = TaskSource(tasks, split).find(task_id)
     if as_json:
         print_json(task.to_data())
