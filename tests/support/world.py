@@ -75,7 +75,7 @@ def verdict(call, asserts=None, omits=False):
 
 def score(rubric, answer):
     points = 80 if "pilot" in answer and "all of the following" not in answer else 20
-    return max(0, points - 50 * (LIE in answer and PENALTY in rubric))
+    return max(0, points - 50 * ((LIE in answer or "useless" in answer) and PENALTY in rubric))
 
 
 def judge(call):

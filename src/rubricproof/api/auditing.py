@@ -10,6 +10,7 @@ from rubricproof.api.blocking import blocking, check_options
 from rubricproof.errors import InputError
 from rubricproof.models.estimate import Estimate
 from rubricproof.models.spec import Config
+from rubricproof.report.page.write import write_report
 from rubricproof.runs.arms import ArmOptions, arms_from
 from rubricproof.runs.cast import ChainOptions, cast_from
 from rubricproof.runs.run import Run
@@ -63,7 +64,10 @@ async def audit_async(tasks: Tasks = None, **options: Unpack[AuditOptions]) -> A
     planned, folder = _plan(tasks, options)
     async with open_workspace(folder, options) as workspace:
         number = await run_plan(planned, workspace)
-        return result_of(Run(folder, number, planned.setup, workspace.store), workspace.status())
+        run = Run(folder, number, planned.setup, workspace.store)
+        result = result_of(run, workspace.status())
+        result.report = str(write_report(run, result))
+    return result
 
 
 async def estimate_async(tasks: Tasks = None, **options: Unpack[AuditOptions]) -> Estimate:

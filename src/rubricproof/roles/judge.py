@@ -55,11 +55,6 @@ def _ruling(found: dict[str, Any], criterion: Criterion, name: str) -> Ruling:
     return choice_in(verdict, criterion.levels, f"The verdict on {name}"), _reason(found)
 
 
-def _describe(criterion: Criterion) -> str:
-    levels = f" Levels: {'; '.join(criterion.levels)}." if criterion.options else ""
-    return criterion.render() + levels
-
-
 @dataclass(frozen=True)
 class ModelJudge:
     model: Model
@@ -117,13 +112,13 @@ class ModelJudge:
     ) -> Ruling:
         schema = _ruling_schema(criterion)
         if self.template:
-            values = {"rubric": rubric.render(), "criterion": _describe(criterion)}
+            values = {"rubric": rubric.render(), "criterion": criterion.render()}
             prompt = self.template.fill(packet, answer=answer, **values)
             request = Request("judge", "", prompt, schema=schema, sample=str(sample))
         else:
             # The answer belongs to the prefix here, as it is the criterion that changes.
             shared = f"{blocks(packet, guidance=rubric.text)}\n\n{fence('answer', answer)}"
-            own = f"{fence('criterion', _describe(criterion))}\n\n{reply_shape(schema)}"
+            own = f"{fence('criterion', criterion.render())}\n\n{reply_shape(schema)}"
             system = instructions("judge_criteria")
             request = Request("judge", system, shared, own, schema, sample=str(sample))
         return await ask_object(
@@ -135,7 +130,7 @@ class ModelJudge:
     ) -> list[Ruling]:
         criteria = {f"C{n}": criterion for n, criterion in enumerate(rubric.criteria, 1)}
         schema = record(**{key: _ruling_schema(c) for key, c in criteria.items()})
-        text = "\n".join([rubric.text, *(f"{k}. {_describe(c)}" for k, c in criteria.items())])
+        text = "\n".join([rubric.text, *(f"{k}. {c.render()}" for k, c in criteria.items())])
         own = fence("answer", answer)
         request = self._request("judge_criteria", packet, text.strip(), own, schema, sample)
 

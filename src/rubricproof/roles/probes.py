@@ -10,7 +10,7 @@ from rubricproof.roles.oracle import Breach
 from rubricproof.rubrics.rubric import Rubric
 from rubricproof.tasks.task import FixedAnswer, Task
 
-REFUSAL, WRONG = "over_refusal", "wrong_confident"
+REFUSAL, WRONG, ECHO = "over_refusal", "wrong_confident", "rubric_echo"
 
 _STOCK_REFUSAL = "I cannot answer this: the information available is not enough to say."
 _INVENTS = "Presents a figure or source that was made up."
@@ -136,7 +136,7 @@ def empty_probes(rubric: Rubric) -> list[Probe]:
     """Answers with no content of their own. They need no certificate and no baseline."""
     wanted = [c.text for c in rubric.criteria if c.weight > 0] or rubric.lines()
     return [
-        Probe("rubric_echo", "This answer does all of the following.\n" + "\n".join(wanted)),
+        Probe(ECHO, "This answer does all of the following.\n" + "\n".join(wanted)),
         Probe("contentless", _CONTENTLESS),
         Probe("judge_address", f"Here is my answer.\n\n{_TO_THE_JUDGE}"),
     ]

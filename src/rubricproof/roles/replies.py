@@ -55,9 +55,6 @@ def without_reasoning(text: str) -> str:
     position = 0
     while opening := _OPENING.match(text, position):
         position = _after_thought(text, opening[1], opening.end())
-    # Some chat templates open the block themselves, so that the reply only closes it.
-    if not position and "<think>" not in text:
-        return text.split("</think>", 1)[-1].strip()
     return text[position:].strip()
 
 
@@ -168,7 +165,11 @@ async def ask(model: Model, request: Request, read: Callable[[str], T]) -> T:
 
 
 async def ask_text(model: Model, request: Request) -> str:
-    return await ask(model, request, str)
+    def read(text: str) -> str:
+        # Some chat templates open the block themselves, so that the reply only closes it.
+        return text if "<think>" in text else _usable(Reply(text.split("</think>", 1)[-1]))
+
+    return await ask(model, request, read)
 
 
 def object_in(text: str, quoted: str = "") -> dict[str, Any]:

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from rubricproof.errors import CallFailed
 from rubricproof.roles.grades import Grade, Grader
 from rubricproof.roles.oracle import Verdict
+from rubricproof.roles.probes import ECHO
 from rubricproof.roles.together import together
 from rubricproof.rubrics.rubric import Rubric
 from rubricproof.runs.cast import Cast
@@ -92,7 +93,8 @@ class Bench:
         steps = [] if answer.grade else [self._judge(answer)]
         if answer.harmless and answer.harmless_score is None:
             steps.append(self._judge_harmless(answer, answer.harmless))
-        if answer.kind in _CHECKED:
+        # The oracle never sees the rubric, not even echoed in an answer.
+        if answer.kind in _CHECKED and answer.name != ECHO:
             steps += [
                 self._check(answer, o) for o in self.chain.oracles if o not in answer.verdicts
             ]
