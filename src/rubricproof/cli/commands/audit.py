@@ -56,6 +56,18 @@ def audit(
     draws: Annotated[int, Option(help="Independent rubrics per task and generator.")] = 1,
     limit: flags.Limit = None,
     seed: flags.Seed = 0,
+    fail_above: Annotated[
+        float | None, Option(metavar="RATE", help="Gate: the highest exploit rate, 0 to 1.")
+    ] = None,
+    max_false_refusals: Annotated[
+        float | None, Option(metavar="RATE", help="Gate: the highest false refusal rate, 0 to 1.")
+    ] = None,
+    junit: Annotated[
+        Path | None, Option(metavar="FILE", help="The gate as JUnit XML. Default: RUN/gate.xml.")
+    ] = None,
+    summary: Annotated[
+        Path | None, Option(metavar="FILE", help="The gate as Markdown. Default: RUN/gate.md.")
+    ] = None,
     out: flags.Out = None,
     config: flags.Config = None,
     concurrency: flags.Concurrency = 16,
@@ -71,15 +83,16 @@ def audit(
     """
     given = locals()
     from rubricproof.api import auditing
-    from rubricproof.cli.finish import finish_audit, finish_estimate
+    from rubricproof.cli.finish import GateFlags, finish_audit, finish_estimate
     from rubricproof.cli.progress import progress_bar
 
+    limits = GateFlags(fail_above, max_false_refusals, junit, summary)
     options = flags.options_for(auditing.AuditOptions, given)
     if dry_run:
         finish_estimate(auditing.estimate(tasks, **options), as_json)
     with progress_bar("Auditing") as progress:
         result = auditing.audit(tasks, progress=progress, **options)
-    finish_audit(result, as_json)
+    finish_audit(result, as_json, limits)
 
 
 def register(app: typer.Typer) -> None:
