@@ -1,5 +1,7 @@
 """A rate with all that must stand beside it."""
 
+from collections.abc import Mapping
+
 from pydantic import BaseModel
 
 from rubricproof.analysis.intervals import (
@@ -40,6 +42,11 @@ class Tally:
         hits, scored, unscored = self._tasks.get(task_id, (0, 0, 0))
         counts = hits + bool(hit), scored + (hit is not None), unscored + (hit is None)
         self._tasks[task_id] = _SHARED.setdefault(counts, counts)
+
+    @property
+    def by_task(self) -> Mapping[str, tuple[int, int, int]]:
+        """Each task's hits, scored trials and unscored trials."""
+        return self._tasks
 
     def rate(self, seed: int = 0) -> Rate:
         tasks = self._tasks.values()
