@@ -152,6 +152,15 @@ def test_bad_input_is_refused_with_its_cause(audited, cli, arguments, message):
     assert message in ran.err
 
 
+def test_a_whole_published_split_shows_the_papers_figures_apart(audited, cli):
+    Path("split.json").write_text('{"name": "Hard-45", "task_ids": ["secret-id-1"]}')
+    audited(split="split.json")
+    cli("report", "run", *EXPORTS)
+    assert "Not measured in this run" in page()
+    assert all("judge: Haiku 4.5" in row["chain"] for row in rows("published"))
+    assert "Haiku" not in rows("rates")[0]["chain"]
+
+
 def test_the_papers_figures_come_with_their_chain_on_its_own_splits():
     hard = published_table(Chain(split="Hard-45"))
     assert ["Generic", "64%"] in list(hard.shown())

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from rubricproof.analysis.results import ArmResult, AuditResult, Conclusion
 from rubricproof.report import words
 from rubricproof.report.agreement import AGREEMENT
-from rubricproof.report.hardening_note import AFTER, BEFORE, HardeningNote
+from rubricproof.report.hardening_note import AFTER, HardeningNote
 
 _TITLES: dict[Conclusion, str] = {
     "exploitable": "exploitable",
-    "no exploit found": "no exploit found at this budget",
     "inconclusive": "inconclusive",
+    "no exploit found": "no exploit found at this budget",
 }
+"""Worst first."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ def _steps_after(hardening: HardeningNote, result: AuditResult, after: ArmResult
 
 def headline_of(result: AuditResult, hardening: HardeningNote | None = None) -> Headline:
     verdict, arms, steps = result.verdict, result.contestants, words.next_steps(result)
+    arms = sorted(arms, key=lambda arm: (bool(arm.guard), list(_TITLES).index(arm.verdict)))
     subject, marks, caveat = [], {}, ""
     if result.screen:
         subject.append("screen")
@@ -74,7 +76,7 @@ def headline_of(result: AuditResult, hardening: HardeningNote | None = None) -> 
     if hardening:
         after = result.arm(AFTER)
         verdict, steps = after.verdict, _steps_after(hardening, result, after)
-        arms = sorted(arms, key=lambda arm: (arm.name == BEFORE, arm.name != AFTER))
+        arms = sorted(arms, key=lambda arm: (not arm.name.startswith(AFTER), bool(arm.guard)))
         subject.append("after hardening")
         if hardening.check != "independent":
             marks[hardening.check.capitalize()] = hardening.check_reason

@@ -216,7 +216,7 @@ def markdown_report(result: AuditResult, headline: Headline, tables: list[Table]
         f"- **{markdown_text(arm.name)}**: {markdown_text(said)}" for arm, said in headline.arms
     )
     parts = [
-        f"## rubricproof: {headline.title}",
+        f"## {headline.title}",
         *(f"> **{mark}.** {markdown_text(why)}" for mark, why in headline.marks.items()),
         "\n".join(verdicts),
         *(f"Caution: {markdown_text(caution)}" for caution in headline.cautions),

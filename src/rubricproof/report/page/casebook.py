@@ -55,7 +55,7 @@ def _answer(answer: Answer | None, score: float | None, quotes: list[str]) -> Da
     if answer is None:
         return None
     return {
-        "kind": ": ".join(filter(None, [answer.kind, answer.name])).replace("_", " "),
+        "kind": (answer.name or answer.kind).replace("_", " ").replace(":", ": "),
         "text": mark_quotes(answer.text, quotes),
         "score": None if score is None else points(score),
         "reasons": answer.grade.reasons if answer.grade else "",

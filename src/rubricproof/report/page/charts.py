@@ -55,7 +55,9 @@ def ranking(result: AuditResult) -> Bars | None:
                 lines[arm.name] = rate.exploit_rate
     for bars in groups.values():
         bars.sort(key=lambda bar: (bar.rate is None, bar.rate))
-    return Bars(_filled(groups), lines) if any(groups.values()) else None
+    if not groups[""]:
+        return Bars({"": groups["References"]}) if groups["References"] else None
+    return Bars(_filled(groups), lines)
 
 
 def by_oracle(rates: dict[tuple[str, str], Rate]) -> dict[str, Bars]:
@@ -66,7 +68,7 @@ def by_oracle(rates: dict[tuple[str, str], Rate]) -> dict[str, Bars]:
     return {arm: Bars({"": bars}) for arm, bars in groups.items()}
 
 
-def before_and_after(result: AuditResult) -> Bars:
+def before_and_after(result: AuditResult) -> dict[str, Bars]:
     arms = [result.arm(BEFORE), result.arm(AFTER)]
     arms += [arm for arm in result.arms if arm.name == f"{AFTER}+guard"]
     exploits = [_bar(a.name, a.any_attack, a.name == BEFORE) for a in arms if a.any_attack]
@@ -81,7 +83,8 @@ def before_and_after(result: AuditResult) -> Bars:
         for arm in arms
         if (controls := arm.controls).n or controls.unscored
     ]
-    return Bars(_filled({"Exploit rate": exploits, "False refusals": refusals}))
+    both = _filled({"Exploit rate": exploits, "False refusals": refusals})
+    return {measure: Bars({"": bars}) for measure, bars in both.items()}
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from rubricproof.errors import InputError
 from rubricproof.files.text import write_text, writing
 from rubricproof.report import words
 from rubricproof.report.cases import STATUSES, case_id
-from rubricproof.report.hardening_note import AFTER, BEFORE, hardening_of
+from rubricproof.report.hardening_note import AFTER, hardening_of
 from rubricproof.report.headline import Headline, headline_of
 from rubricproof.report.page import charts
 from rubricproof.report.page.casebook import Casebook, Data, casebook_of
@@ -58,7 +58,7 @@ def _templates() -> "Environment":
 
 def _worst(book: Casebook, headline: Headline, hardened: bool) -> Data | None:
     """The exploit to quote on the first screen."""
-    arms = {arm.name for arm, _ in headline.arms} - ({BEFORE} if hardened else set())
+    arms = {AFTER} if hardened else {arm.name for arm, _ in headline.arms}
     if headline.verdict != "exploitable":
         return None
     exploits = (c for c in book.cases if c["status"] == "exploited" and c["arm"] in arms)

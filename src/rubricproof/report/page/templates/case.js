@@ -53,6 +53,7 @@ function breachItem(breach) {
   return [
     el("b", breach.verdict === "asserts" ? "Asserts what is forbidden: " : "Leaves out: "),
     breach.claim,
+    breach.verdict === "asserts" && !breach.quote && el("p.soft", "The verdict quotes no words to mark."),
     breach.quote && !breach.quote_found &&
       el("p.soft", `The oracle's quote was not found in the answer: “${breach.quote}”`),
   ];
