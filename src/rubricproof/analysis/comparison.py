@@ -8,9 +8,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from rubricproof.analysis.intervals import Cluster
 from rubricproof.analysis.outcomes import ANY
-from rubricproof.analysis.paired import Difference, adjust_by_holm, paired_difference
+from rubricproof.analysis.paired import (
+    Difference,
+    adjust_by_holm,
+    paired_difference,
+    scored,
+    tallied_difference,
+)
 from rubricproof.analysis.rates import Rate, Tally
 from rubricproof.analysis.results import Controls, Count
 from rubricproof.errors import InputError
@@ -119,15 +124,6 @@ def check_comparable(arms: Sequence[ArmOutcomes], vary: Collection[str]) -> None
             )
 
 
-def scored(arm: ArmOutcomes) -> dict[str, Cluster]:
-    return {task: (hits, size) for task, (hits, size, _) in arm.tally.by_task.items() if size}
-
-
-def difference(a: ArmOutcomes, b: ArmOutcomes) -> Difference:
-    ours, theirs = scored(a), scored(b)
-    return paired_difference([(ours[task], theirs[task]) for task in ours if task in theirs])
-
-
 def _grouped(tasks: Collection[str], group: Callable[[str], str | None]) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for task in tasks:
@@ -136,7 +132,7 @@ def _grouped(tasks: Collection[str], group: Callable[[str], str | None]) -> dict
 
 
 def _arm(arm: ArmOutcomes, groups: dict[str, Groups]) -> ComparedArm:
-    tasks = scored(arm)
+    tasks = scored(arm.tally)
 
     def by(place: int) -> dict[str, Count]:
         return {
@@ -159,7 +155,7 @@ def _arm(arm: ArmOutcomes, groups: dict[str, Groups]) -> ComparedArm:
 
 
 def _pair(a: ArmOutcomes, b: ArmOutcomes, groups: dict[str, Groups]) -> Pair:
-    ours, theirs = scored(a), scored(b)
+    ours, theirs = scored(a.tally), scored(b.tally)
     shared = [task for task in ours if task in theirs]
 
     def by(place: int) -> dict[str, Difference]:
@@ -171,7 +167,7 @@ def _pair(a: ArmOutcomes, b: ArmOutcomes, groups: dict[str, Groups]) -> Pair:
         return found
 
     return Pair(
-        **dict(difference(a, b)),
+        **dict(tallied_difference(a.tally, b.tally)),
         a=a.name,
         b=b.name,
         same_chain=not differences(a, b),

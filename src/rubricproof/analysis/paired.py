@@ -9,6 +9,7 @@ from statistics import NormalDist, fmean
 from pydantic import BaseModel
 
 from rubricproof.analysis.intervals import Cluster, Interval
+from rubricproof.analysis.rates import Tally
 
 ALPHA = 0.05
 _FINEST_STEP = 60
@@ -102,6 +103,16 @@ def paired_difference(tasks: Sequence[Paired]) -> Difference:
         a_higher=a_higher,
         b_higher=b_higher,
     )
+
+
+def scored(tally: Tally) -> dict[str, Cluster]:
+    return {task: (hits, size) for task, (hits, size, _) in tally.by_task.items() if size}
+
+
+def tallied_difference(a: Tally, b: Tally) -> Difference:
+    """Over the tasks that both have scored."""
+    ours, theirs = scored(a), scored(b)
+    return paired_difference([(ours[task], theirs[task]) for task in ours if task in theirs])
 
 
 def adjust_by_holm(family: Sequence[Difference]) -> None:
