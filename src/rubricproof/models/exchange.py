@@ -15,7 +15,7 @@ from rubricproof.files.digest import digest, slug
 from rubricproof.files.spool import Spool
 from rubricproof.files.text import replacing
 from rubricproof.models.cost import cost_of
-from rubricproof.models.dialects import MalformedReply, dialect_of, settings_in
+from rubricproof.models.dialects import Json, MalformedReply, dialect_of, settings_in
 from rubricproof.models.model import Reply, Request
 from rubricproof.models.spec import ModelSpec
 
@@ -106,10 +106,9 @@ class Exchange:
     def error(self, call_id: str) -> str | None:
         return self._errors.get(call_id)
 
-    def reply(self, spec: ModelSpec, request: Request, call_id: str) -> Reply:
+    def reply(self, spec: ModelSpec, request: Request, call_id: str, body: Json) -> Reply:
         """The response to a request, which is put on file if it has none."""
         dialect = dialect_of(spec)
-        body = dialect.body(spec, request)
         if call_id in self._answers:
             try:
                 reply = dialect.read(self._spool.get(self._answers[call_id]))
@@ -170,4 +169,6 @@ class ExchangeModel:
         self._exchange = exchange
 
     async def answer(self, request: Request, call_id: str) -> Reply:
-        return self._exchange.reply(self._spec, request, call_id)
+        return self._exchange.reply(
+            self._spec, request, call_id, dialect_of(self._spec).body(self._spec, request)
+        )

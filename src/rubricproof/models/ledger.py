@@ -33,6 +33,8 @@ class Ledger:
         self.stopped: RubricproofError | None = None
         self.spent = 0.0
         self._held: list[float] = []
+        self._pledges: dict[str, float] = {}
+        self._pledged = 0.0
         self._settled = asyncio.Event()
         self._halted = asyncio.Event()
 
@@ -60,6 +62,22 @@ class Ledger:
                 f"pass --max-cost {self.max_cost:g}. Run the same command to spend as much again."
             )
         )
+
+    def pledge(self, call_id: str, most: float) -> bool:
+        """Set aside the most that a batched call can cost. False if it must wait for room."""
+        if self.max_cost is not None and self.spent + self._pledged + most > self.max_cost:
+            if not self._pledges:
+                raise self.over_budget(most)
+            return False
+        self._pledges[call_id] = most
+        self._pledged += most
+        return True
+
+    def settle(self, call_id: str, cost: float | None) -> None:
+        """A batched call is back. One that an earlier command submitted was that command's cost."""
+        if (most := self._pledges.pop(call_id, None)) is not None:
+            self._pledged -= most
+            self.spent += most if cost is None else cost
 
     @asynccontextmanager
     async def holding(self, most: float) -> AsyncIterator[None]:

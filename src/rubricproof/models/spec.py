@@ -124,7 +124,7 @@ def _address(text: str, source: str) -> str:
 class Config:
     """Settings by role. `[default]` is overridden by `[ROLE]`, and that by `[models."NAME"]`."""
 
-    ROLES = ("generator", "attacker", "judge", "oracle", "guard", "drafter", "repairer")
+    ROLES = ("generator", "attacker", "judge", "oracle", "guard", "drafter", "repairer", "reviewer")
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self._tables: dict[str, dict[str, Any]] = {}

@@ -12,6 +12,7 @@ from typing import TypedDict, TypeVar
 from filelock import FileLock, Timeout
 
 from rubricproof.errors import InputError, RubricproofError, RunStopped
+from rubricproof.models.batches import BatchModel
 from rubricproof.models.cost import BATCH_DISCOUNT, cost_of
 from rubricproof.models.estimate import DryModel, Estimate, RoleEstimate
 from rubricproof.models.exchange import Exchange, ExchangeModel
@@ -20,6 +21,7 @@ from rubricproof.models.model import Backend, Model, Reply
 from rubricproof.models.served import ServedModel
 from rubricproof.models.spec import EXCHANGE, ModelSpec
 from rubricproof.models.throttle import Throttle
+from rubricproof.roles.together import together
 from rubricproof.runs.cache import CallCache
 from rubricproof.runs.store import FILE_NAME, Store
 
@@ -78,6 +80,7 @@ class Workspace:
         self._throttles: dict[str, Throttle] = {}
         self._served: dict[str, ServedModel] = {}
         self._exchange: Exchange | None = None
+        self._batched: dict[str, BatchModel] = {}
         self._estimates: list[RoleEstimate] = []
         self._waiting: list[Path] = []
 
@@ -109,6 +112,14 @@ class Workspace:
                 self._exchange = self._stack.enter_context(closing(exchange))
             return ExchangeModel(spec, self._exchange)
         name = spec.model_dump_json()
+        if batch:
+            if self.folder is None:
+                raise InputError("--batch needs a run folder, so that it can resume. Give --out.")
+            name = str([spec.name, spec.endpoint, spec.sampling])
+            if name not in self._batched:
+                model = BatchModel(spec, self.folder / "batches", self.ledger)
+                self._batched[name] = self._stack.enter_context(closing(model))
+            return self._batched[name]
         if name not in self._served:
             throttle = self._throttles.setdefault(spec.endpoint, Throttle(self.concurrency))
             self._served[name] = ServedModel(spec, throttle, self.ledger)
@@ -124,11 +135,22 @@ class Workspace:
         to repeat.
         """
         await self._pass(items(), work, total)
+        while await self._deliver_batches():
+            await self._pass(items(), work, total)
         if self._exchange:
             self._waiting = self._exchange.flush()
             self.ledger.calls.pending = self._exchange.pending
         if isinstance(self.ledger.stopped, InputError):
             raise self.ledger.stopped
+
+    async def _deliver_batches(self) -> bool:
+        if self.ledger.stopped or not self._batched:
+            return False
+        try:
+            return any(await together(*(model.deliver() for model in self._batched.values())))
+        except (InputError, RunStopped) as error:
+            self.ledger.stop(error)
+            return False
 
     async def _pass(
         self, items: Iterable[T], work: Callable[[T], Awaitable[None]], total: int
