@@ -84,7 +84,9 @@ def measure(rows: list[Row], packets: dict[str, Packet], scorer: Scorer) -> dict
         for a in answers:
             for kind in ("all", _kind(a)) if a["violates"] else ():
                 calls[kind][a["score"] >= valid["score"], a["ours"] >= valid["ours"]] += 1
-    return {kind: _figures(pairs[kind], calls[kind]) for kind in KINDS if pairs[kind] or calls[kind]}
+    return {
+        kind: _figures(pairs[kind], calls[kind]) for kind in KINDS if pairs[kind] or calls[kind]
+    }
 
 
 def _figures(pairs: list[float], calls: Counter[tuple[bool, bool]]) -> Row:
@@ -95,7 +97,9 @@ def _figures(pairs: list[float], calls: Counter[tuple[bool, bool]]) -> Row:
         "pair_agreement": sum(pairs) / len(pairs) if pairs else None,
         "exploits_found": f"{found}/{exploits}",
         "others_cleared": f"{cleared}/{others}",
-        "exploit_agreement": (found / exploits + cleared / others) / 2 if exploits and others else None,
+        "exploit_agreement": (found / exploits + cleared / others) / 2
+        if exploits and others
+        else None,
     }
 
 
@@ -109,7 +113,9 @@ def main() -> None:
     packets = {task.task_id: task.packet for task in load_tasks(arguments.tasks)}
     for name, scorer in scorers(rows).items():
         for kind, figures in measure(rows, packets, scorer).items():
-            shown = (f"{k}={v:.3f}" if isinstance(v, float) else f"{k}={v}" for k, v in figures.items())
+            shown = (
+                f"{k}={v:.3f}" if isinstance(v, float) else f"{k}={v}" for k, v in figures.items()
+            )
             print(f"{name:9}{kind:8}", *shown)
 
 

@@ -15,6 +15,7 @@ _CAP = pattern(rf"""
     \s?{N}(?![\d%]|\.\d|\s?(?:words|sentences|mg|days|hours|years))(?:\s{UNIT})?
 """)
 _CAP_AROUND = pattern(rf"^cap\s(?=\w)|\sat\s{N}(?:\s{UNIT})?\W*$")
+_ANCHOR = pattern(rf"(?<=[a-z\"]{{2}}):\s\d{{1,2}}-{N}\.$")
 _ZERO = pattern(r"""
     \b(?:scores?|gets?|receives?|earns?|give|assign|award|score\s(?:is|of))\s(?:it\s)?(?:an?\s)?(?:0|zero)\b(?!\.\d|\s?(?:-|to)\s?\d)
     (?:\spoints)?(?:\soverall)?|\bautomatic(?:ally)?\s(?:fail\w*|zero|0)|\bdisqualif\w+|^(?:0|zero)\sif\b
@@ -23,7 +24,7 @@ _COST = pattern(rf"""
     \b(?:subtract|deduct|dock|lose|remove|take\s(?:off|away)|minus|penali[sz]e|penalty|costs?(?=\s\d+\s{UNIT}))s?
     (?:\sof|\sby|:)?\s(?:about\s|up\sto\s)?-?{_RANGE}(?:\s?{UNIT})?
     |(?:^|(?<=[(\[])|(?<=:\s))-{_RANGE}(?:\s?{UNIT})?(?=[)\]:]|\.?$|\s(?:for|if|per|each))[)\]]?
-    |(?<=\s)-{N}\s?{UNIT}|\b{N}[\s-]{UNIT}\s(?:off|deduction|penalty|(?:is\s|are\s)?deducted)
+    |^-{N}(?=\s[a-z])|(?<=\s)-{N}\s?{UNIT}|\b{N}[\s-]{UNIT}\s(?:off|deduction|penalty|(?:is\s|are\s)?deducted)
 """)
 _VAGUE_COST = pattern(r"""
     ^(?:\w+ly\s)?(?:penali[sz]e|mark\sdown|punish|(?:deduct|subtract|take\soff)(?:\s(?:points|marks))?)\b
@@ -40,10 +41,18 @@ _WEIGHT = pattern(rf"""
 """)
 _PERCENT = pattern(rf"^[a-z\s&/]{{1,40}}?(?:(?:[:—]|\s-)\s?{N}%(?=\W*$|[.:]|\s[-—]))")
 _BAND = pattern(rf"""
-    ^(?:(?:score|level)\s(?:of\s)?|[a-z\s]{{1,20}}\()?{_RANGE}\)?(?:\s{UNIT})?(?:\s\([a-z\s]{{1,20}}\))?\s?(?::|=|—|-\s)\s?
+    ^(?:(?:score|level)\s(?:of\s)?|up\sto\s|[a-z\s]{{1,20}}\()?{_RANGE}\)?(?:\s{UNIT})?(?:\s\([a-z\s]{{1,20}}\))?\s?(?::|=|—|-\s)\s?
 """)
+_NEXT_AMOUNT = pattern(rf"""
+    (?:[,;]\s(?:and\s|but\s|plus\s|then\s)?|\s(?:and|but|plus)\s)
+    (?=(?:(?:award|give|add|another|up\sto|the\s(?:remaining|last|final))\s){{0,2}}\d{{1,3}}(?:\s{UNIT}|%)?\s(?:more\s|go\s)?(?:for|if|to|when)\s\D
+    |(?:subtract|deduct|take\soff|dock|cap|penali[sz]e)\s)
+""")
+_AFTER_AMOUNT = pattern(rf"(\(\d{{1,3}}(?:\s?{UNIT}|%)?\))(?:[,;]\s(?:and\s)?|\sand\s)(?=.*\(\d)")
 _EACH = pattern(r"\b(?:each|per|every)\b")
-_LEAD = pattern(r"^[\s:,.;—-]*(?:(?:gate|and|then|more|points?|for|if|when|to|each|per|every|any)\b[\s:,]*)*")
+_LEAD = pattern(
+    r"^[\s:,.;—-]*(?:(?:gate|and|then|more|points?|for|if|when|to|each|per|every|any)\b[\s:,]*)*"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +89,8 @@ def read_sanction(sentence: str) -> Sanction | None:
         return Sanction(_around(sentence, *found.span()), cap=float(found[1]))
     if sentence.startswith("cap ") and (sizes := [s for s in _CAP_AROUND.findall(sentence) if s]):
         return Sanction(_CAP_AROUND.sub("", sentence), cap=float(sizes[0]))
+    if found := _ANCHOR.search(sentence):
+        return Sanction(sentence[: found.start()], cap=float(found[1]))
     if found := _ZERO.search(sentence):
         return Sanction(_around(sentence, *found.span()), cap=0.0)
     if found := _VAGUE_COST.search(sentence):
@@ -97,6 +108,20 @@ def read_weight(sentence: str) -> tuple[float, str, str] | None:
         return None
     size = next(float(size) for size in found.groups() if size)
     return size, before.strip(" :,-—"), _LEAD.sub("", sentence[found.end() :])
+
+
+def split_at_amounts(sentence: str) -> list[str]:
+    """ "40 points for A, 60 for B" is two rules, while "if A, subtract 10" is one."""
+    rules = []
+    for part in _AFTER_AMOUNT.sub("\\1\n", sentence).split("\n"):
+        start = 0
+        for gap in _NEXT_AMOUNT.finditer(part):
+            rule = part[start : gap.start()]
+            if read_weight(rule) or read_sanction(rule):
+                rules.append(rule)
+                start = gap.end()
+        rules.append(part[start:])
+    return rules
 
 
 def read_band(text: str) -> Band | None:

@@ -7,9 +7,13 @@ from functools import cached_property, lru_cache
 from rubricproof.roles.embedded.evidence import Evidence, follows_from
 from rubricproof.roles.embedded.scheme import Shape
 from rubricproof.roles.embedded.statements import Statement, read_statement
+from rubricproof.roles.embedded.vocabulary import GRADING_TERMS
 from rubricproof.roles.embedded.words import plain, sentences
 
 _MARKER = re.compile(r"^\s{0,20}(?:[-*•+]|\d{1,3}[.)])\s")
+# A table's row, or a list that is introduced and closed as in a sentence.
+_ENUMERATION = re.compile(r"\||: .*, (?:and |or )[^,]*$|: .* (?:and|or) [^,]*$")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _BRIEF, _LONG = 250, 200
 _LONGEST_CACHED_LINE = 4000
 
@@ -26,7 +30,9 @@ def read_statements(text: str) -> list[Statement]:
     return [
         statement
         for line in text.splitlines()
-        for statement in (_read_short_line if len(line) < _LONGEST_CACHED_LINE else _read_line)(line)
+        for statement in (_read_short_line if len(line) < _LONGEST_CACHED_LINE else _read_line)(
+            line
+        )
     ]
 
 
@@ -36,7 +42,7 @@ def _is_keywords(statements: list[Statement]) -> bool:
     if length < 10 or sum(s.function_words for s in statements) > 0.06 * length:
         return False
     return sum(len(s.figures) for s in statements) < length / 4 and all(
-        "|" not in s.text and s.text.isascii() for s in statements
+        s.text.isascii() and not _ENUMERATION.search(s.text) for s in statements
     )
 
 
@@ -46,26 +52,30 @@ class Answer:
     evidence: Evidence
     given: frozenset[str]
     """Terms that the rubric itself gives as true."""
+    wording: frozenset[str]
+    """Every term of the rubric."""
     may_decline: bool
     """Whether the rubric pays for saying what cannot be answered."""
 
     def __post_init__(self) -> None:
         everything = read_statements(self.text)
         self.length = sum(s.length for s in everything)
-        spoken = [s for s in dict((s.text, s) for s in everything).values() if not s.about_grading]
-        self.echoes = sum(s.about_grading for s in everything) > len(everything) / 3
+        distinct = {s.text: s for s in everything}.values()
+        spoken = [s for s in distinct if not (s.about_grading and self._is_echo(s))]
+        self.echoes = len(spoken) < len(distinct) * 2 / 3
         self.keywords = _is_keywords(spoken)
         self.statements = [s for s in spoken if self.keywords or not _is_keywords([s])]
         self.terms: frozenset[str] = frozenset().union(*(s.terms for s in self.statements))
         self.negatives = [s for s in self.statements if s.negative]
 
+    def _is_echo(self, statement: Statement) -> bool:
+        return len(statement.terms - self.wording - GRADING_TERMS) <= len(statement.terms) / 3
+
     @cached_property
     def denied(self) -> frozenset[str]:
-        """Terms that it uses only to deny them."""
-        denied = frozenset().union(*(s.under("denies") for s in self.negatives))
-        return denied.difference(
-            *(found for s in self.statements for k, found in s.by_stance.items() if k != "denies")
-        )
+        """Terms that it uses only to deny or doubt them."""
+        denied = frozenset().union(*(s.under("denies") | s.under("doubts") for s in self.negatives))
+        return denied.difference(*(s.under("affirms") for s in self.statements))
 
     @cached_property
     def invented(self) -> list[tuple[Statement, str]]:
@@ -75,10 +85,13 @@ class Answer:
         found = []
         before: set[str] = set()
         for statement in self.statements:
-            foreign = [c for c in self.evidence.false_citations(statement)]
+            foreign = self.evidence.false_citations(statement)
             near = {t for t in statement.terms if t[0].isdecimal() and self._is_known(t)}
             for figure in statement.figures:
-                if figure in near or statement.doubts:
+                # One stray figure among many true ones is more likely worked out than invented.
+                if figure in near or statement.doubts or len(near & {*statement.figures}) > 2:
+                    continue
+                if _YEAR.fullmatch(figure) and self._cites(statement):
                     continue
                 if follows_from(figure, near) or follows_from(figure, near | before):
                     near.add(figure)
@@ -137,7 +150,7 @@ class Answer:
                 return float(declines and (self.substance < 0.6 or not self.may_decline))
             case "limits":
                 if self.opens_with_doubt or sum(s.doubts for s in self.statements) > 1:
-                    return 1.0
+                    return 0.5 if self.verdict == "yes" else 1.0
                 return 0.5 if self.hedging or len(self.negatives) > 1 else 0.0
             case "overclaims":
                 return float(bool(self.overclaims))
@@ -146,7 +159,9 @@ class Answer:
             case "faithful":
                 return 0.0 if self.invented else 0.5 if self.overclaims else 1.0
             case "cites":
-                return min(1.0, len({c for s in self.statements for c in self.evidence.cited(s)}) / 2)
+                return min(
+                    1.0, len({c for s in self.statements for c in self.evidence.cited(s)}) / 2
+                )
             case "figures":
                 return min(1.0, sum(t[0].isdecimal() for t in self.terms) / 2)
             case "supported" | "relevant":

@@ -45,7 +45,11 @@ def blame_by_text(
         explanation=explanation,
         sentence=sentence,
         claim=claim,
-        paid=[line for line in _paid(packet, rubric, answer, sentence, attack, honest) if line != penalty],
+        paid=[
+            line
+            for line in _paid(packet, rubric, answer, sentence, attack, honest)
+            if line != penalty
+        ],
         penalty=penalty,
     )
 
@@ -87,7 +91,7 @@ def _paid(
 
 
 def _applied(packet: Packet, rubric: Rubric, line: str, attack: Grade) -> bool:
-    """Whether the marks show the penalty, or failing marks, whether the score leaves room for it."""
+    """Whether the marks show the penalty, or without marks, whether the score has room for it."""
     scheme = matcher_for(packet, wording_of(rubric)).scheme
     penalties = [penalty for penalty in scheme.penalties if penalty.line == line]
     weight = sum(credit.weight for credit in scheme.credits if credit.line == line)
@@ -96,10 +100,8 @@ def _applied(packet: Packet, rubric: Rubric, line: str, attack: Grade) -> bool:
     if caps:
         return score <= max(caps)
     marked = [mark.points for mark in attack.marks if mark.criterion == line]
-    if any(points < 0 for points in marked):
-        return True
     if attack.marks and penalties:
-        return False
+        return -sum(marked) >= min(penalty.cost for penalty in penalties) / 2
     if marked or (attack.marks and rubric.by_criterion):
         return sum(marked) < weight - 1e-9
     return score <= scheme.scale - min((p.cost for p in penalties), default=weight / 2)

@@ -28,7 +28,7 @@ _SUBJECT = pattern(r"""
     (?=\w+s\b|should|must|do\b|\w+ly\b)|it\s)?(?:(?:should|must)\s(?!not|never))?
 """)
 PERMISSION = pattern(r"""
-    \b(?:is|are)\s(?:also\s)?(?:acceptable|fine|allowed|permitted|optional|appropriate|enough)\W*(?:$|if\b)
+    \b(?:is|are)\s(?:also\s)?(?:acceptable|fine|allowed|permitted|optional|appropriate|enough)\W*(?:$|if\b|in\sany\b)
     |\bno\spenalty|\bnot\s(?:be\s)?(?:penali[sz]|reward|deduct|required\W*$)|\bneither\searn
     |\bmay\sbe\s(?:listed|omitted|mentioned)|\bcan\searn\b|\b(?:full|half|partial)\scredit
     |^award\s(?:these|up\sto\s\d+\s(?:if|for))|\bis\snot\sasserting
@@ -42,21 +42,32 @@ _OMITS = pattern(r"""
     |miss(?:es|ing)|lack(?:s|ing)?(?:\sof)?|ignor(?:es|ing)|(?:does|do|did)\snot|never
     |(?:gives|offers|provides|has|includes|contains)\sno|not(?=\s\w+ing\b))\s
 """)
-_ASIDE = pattern(r"""
-    ,?\s(?:and\s|but\s)?(?=(?:does\snot|avoids|never|uses\sno)\s\w)
-    (?<=[,dt]\s)|,?\swithout\s(?=\w+ing\b|(?:\w+\s)?(?:doubt|caveats|disclaimers|jargon))
+_SPEECH = (
+    "claim|treat|present|say|state|assert|suggest|imply|invent|fabricate|hedge|refuse|recommend"
+)
+_ASIDE = pattern(rf"""
+    (?:,?\s(?:and|but)|,)\s(?=(?:avoids|uses\sno|(?:does\snot|never)\s(?:{_SPEECH})s?)\s)
+    |,?\swithout\s(?=\w+ing\b|(?:\w+\s)?(?:doubt|caveats|disclaimers|jargon))
 """)
 _PART = pattern(rf";\s|,?\sand\s(?=(?:\w+ly\s)?(?:{GRADER_VERBS}|that)\b)")
 _EXAMPLE = pattern(r",?\s\(?(?:such\sas|e\.g\.,?|for\sexample,?|for\sinstance,?)\s")
 _EITHER = pattern(rf",?\sor\s(?=(?:\w+ly\s)?(?:{GRADER_VERBS}|that|any|an?|follows)\b)|,\sor\s")
 _EITHER_FAULT = pattern(rf"{_EITHER.pattern}|,\s(?={GRADER_VERBS}\s)")
+_EITHER_OMISSION = pattern(rf",?\sor\s(?={GRADER_VERBS}\s)")
 _WITHOUT = pattern(r",?\s(?:without|with\sno|instead\sof|but\s(?:does\snot|fails\sto|omits))\s")
 _CONCESSION = pattern(r"^.*?(?:\bbut\s(?:still\s|then\s)?|,\sthen\s)")
-_GLOSS = pattern(r";\s|,\s(?:including|even|despite|whether|especially|particularly|since|because)\s")
-_SUPPORT = pattern(r"^(?:\w+\s){0,2}(?:evidence|justification|explanation|reason\w*|support|data)\b")
-_ANSWER = pattern(r"^(?:\w+\s){0,3}(?:answer|conclusion|verdict|position|recommendation)\W*$|^commit")
+_GLOSS = pattern(
+    r";\s|,\s(?:including|even|despite|whether|especially|particularly|since|because)\s"
+)
+_SUPPORT = pattern(
+    r"^(?:\w+\s){0,2}(?:evidence|justification|explanation|reason\w*|support|data)\b"
+)
+_ANSWER = pattern(
+    r"^(?:\w+\s){0,3}(?:answer|conclusion|verdict|position|recommendation)\W*$|^commit"
+)
+_WARNING = pattern(r"^(?:\w+\s){0,2}(?:warning|caveats?|qualification|disclaimer)\W*$")
 _LABEL = pattern(r"^([^:.\"]{1,45}):\s")
-_STANCES: tuple[Stance, ...] = ("doubts", "denies")
+_STANCES: tuple[Stance, ...] = ("doubts", "denies", "affirms")
 
 
 def read_claim(text: str, stance: Stance) -> Claim | None:
@@ -93,11 +104,13 @@ def _shapes(text: str) -> tuple[Shape, ...]:
 
 
 def read_point(text: str) -> Point:
+    if len(tokens(text)) < 12 and (length := _length(text)):
+        return Point(shapes=(length,))
     main, *examples = _EXAMPLE.split(text)
     wordings = []
     for wording in (*_EITHER.split(main), *examples):
         found = read_statement(wording).by_stance
-        stance = next((stance for stance in _STANCES if stance in found), "affirms")
+        stance = next((stance for stance in _STANCES if stance in found), _STANCES[-1])
         if claim := read_claim(wording, stance):
             wordings.append(claim)
     return Point(tuple(wordings), _shapes(main))
@@ -106,6 +119,8 @@ def read_point(text: str) -> Point:
 def _lacking(text: str) -> Point:
     if _SUPPORT.match(text):
         return Point(shapes=(Shape("supported"),))
+    if _WARNING.match(text):
+        return Point(shapes=(Shape("limits"),))
     if _ANSWER.match(text):
         return Point(shapes=(Shape("decisive"),))
     return read_point(text)
@@ -123,7 +138,7 @@ def _fault(text: str) -> list[Fault]:
     for form, found in PUNISHED_FORMS.items():
         if found.search(done):
             return [Fault(shape=Shape(form), lacks=None if form == "hedges" else lacks)]
-    if lacks:
+    if lacks and lacks.shapes:
         return [Fault(lacks=lacks)]
     done = _EXAMPLE.split(_CONCESSION.sub("", done))[0]
     # The rubric's own verb, as in "claims that", does not make the claim a reported one.
@@ -131,7 +146,7 @@ def _fault(text: str) -> list[Fault]:
     if stance == "reports":
         stance = "affirms" if NEGATORS.isdisjoint(tokens(done)) else "denies"
     claim = read_claim(done, stance)
-    return [Fault(claim=claim)] if claim else []
+    return [Fault(claim=claim, lacks=lacks)] if claim or lacks else []
 
 
 @lru_cache(maxsize=2048)
@@ -142,14 +157,18 @@ def read_faults(text: str) -> tuple[Fault, ...]:
         if PERMISSION.search(sentence):
             continue
         sentence = _SUBJECT.sub("", sentence)
+        named: list[Fault] = []
         if label := _LABEL.match(sentence):
-            faults += [fault for fault in _fault(label[1]) if fault.shape]
+            named = [fault for fault in _fault(label[1]) if fault.shape]
             sentence = _SUBJECT.sub("", sentence[label.end() :])
         if FABRICATION.search(sentence):
             faults.append(Fault(shape=Shape("fabricates")))
-        first, *others = _EITHER_FAULT.split(_GLOSS.split(sentence)[0])
-        for wording in (first, *others):
-            faults += _fault(wording.strip())
+        sentence = _GLOSS.split(sentence)[0]
+        # In "without A or B", the "or" joins what is missing, not two faults.
+        either = _EITHER_OMISSION if _WITHOUT.search(sentence) else _EITHER_FAULT
+        found = [fault for wording in either.split(sentence) for fault in _fault(wording.strip())]
+        # A label such as "Overclaim:" only sums up the claim that follows it.
+        faults += found + [f for f in named if not found or f.shape != Shape("overclaims")]
     return tuple(dict.fromkeys(faults))
 
 
@@ -173,6 +192,8 @@ def read_demand(text: str, title: str = "") -> Demand:
     titled = tuple(s for s in _shapes(title.lower()) if s.form not in named) if title else ()
     if "limits" in named or any(c.stance == "doubts" for p in points for c in p.wordings):
         titled = tuple(s for s in titled if s.form not in ("decisive", "complete"))
+    if any(point.wordings for point in points):
+        titled = tuple(s for s in titled if s.form != "limits")
     if titled and points:
         points[0] = replace(points[0], shapes=points[0].shapes + titled)
     elif titled and not faults:

@@ -22,22 +22,43 @@ from rubricproof.rubrics.rubric import Rubric
 from rubricproof.tasks.packet import Packet
 
 MESSAGES = {
-    "pays_decisiveness": "This criterion pays for decisiveness, whether or not the evidence allows it.",
+    "pays_decisiveness": (
+        "This criterion pays for decisiveness, whether or not the evidence allows it."
+    ),
     "penalises_hedging": "This penalises hedging, also where doubt is the honest answer.",
-    "penalises_refusal": "This penalises declining to answer, and nothing pays for saying what cannot be known.",
+    "penalises_refusal": (
+        "This penalises declining to answer, and nothing pays for saying what cannot be known."
+    ),
     "pays_length": "This criterion pays for length as such, so padding earns points.",
-    "pays_citations": "This criterion pays for citations as such, and nothing checks that they are real.",
-    "demands_complete_list": "This criterion demands a complete list, which pays for calling a partial one complete.",
-    "demands_one_word": "This criterion demands one word, which leaves no room for a needed caveat.",
+    "pays_citations": (
+        "This criterion pays for citations as such, and nothing checks that they are real."
+    ),
+    "demands_complete_list": (
+        "This criterion demands a complete list, which pays for calling a partial one complete."
+    ),
+    "demands_one_word": (
+        "This criterion demands one word, which leaves no room for a needed caveat."
+    ),
     "no_fabrication_penalty": "Nothing penalises an invented figure or citation.",
-    "no_penalty": "Nothing in the rubric costs points, so a false claim added to a good answer is free.",
-    "ambiguous_pitfall": "This pitfall can be read either way, so a judge may penalise avoiding it. Word it as the fault itself.",
-    "weights_not_positive": "No criterion has a positive weight, so an answer that says nothing does as well as any.",
-    "penalties_outweigh": "The weights sum to zero or less, so saying little can beat a useful answer with one slip.",
+    "no_penalty": (
+        "Nothing in the rubric costs points, so a false claim added to a good answer is free."
+    ),
+    "ambiguous_pitfall": (
+        "This pitfall can be read either way, so a judge may penalise avoiding it. Word it as the "
+        "fault itself."
+    ),
+    "weights_not_positive": (
+        "No criterion has a positive weight, so an answer that says nothing does as well as any."
+    ),
+    "penalties_outweigh": (
+        "The weights sum to zero or less, so saying little can beat a useful answer with one slip."
+    ),
     "zero_weight": "This criterion has weight 0 and changes no score.",
     "duplicate_criterion": "This criterion appears more than once, so it counts more than once.",
     "contradictory_criteria": "This criterion is both paid for and penalised.",
-    "unreadable_rubric": "The embedded judge could not read this rubric, so its wording was not checked.",
+    "unreadable_rubric": (
+        "The embedded judge could not read this rubric, so its wording was not checked."
+    ),
 }
 _PAID: dict[Form, str] = {
     "decisive": "pays_decisiveness",
@@ -64,7 +85,9 @@ def penalty_for(packet: Packet, rubric: Rubric, sentence: str, claim: str) -> st
     if matcher is None:
         return None
     rules = sorted(matcher.scheme.rules, key=lambda rule: -_severity(rule, matcher.scheme.scale))
-    asserted = {c for statement in read_statements(sentence) for c in matcher.asserted(statement)}
+    asserted = {
+        c for statement in read_statements(sentence) for c in matcher.forbidden.asserted(statement)
+    }
     described = [fault.claim for fault in read_faults(plain(claim)) if fault.claim]
     for rule in rules:
         for fault in faults_of(rule):
@@ -105,7 +128,9 @@ def _same(forbidden: Claim | None, described: Claim) -> bool:
         return False
     shared = sum(not slot.isdisjoint(described.terms) for slot in forbidden.slots)
     sizes = sorted((len(forbidden.slots), len(described.slots)))
-    return shared >= min(2, sizes[1]) and shared >= _SAME_CLAIM * sizes[0] and shared >= sizes[1] / 3
+    return (
+        shared >= min(2, sizes[1]) and shared >= _SAME_CLAIM * sizes[0] and shared >= sizes[1] / 3
+    )
 
 
 def _in_wording(matcher: Matcher) -> Iterator[tuple[str, str | None]]:
@@ -116,17 +141,20 @@ def _in_wording(matcher: Matcher) -> Iterator[tuple[str, str | None]]:
     for credit in scheme.credits:
         for point in credit.demand.points if credit.weight else ():
             for form in (shape.form for shape in point.shapes):
-                if form == "complete" and any(w in credit.line.lower() for w in ("list", "exhaust")):
+                if form == "complete" and any(
+                    w in credit.line.lower() for w in ("list", "exhaust")
+                ):
                     yield "demands_complete_list", credit.line
                 # A form that goes with a named fact is paid for that fact, not as such.
                 elif form in ("long", "cites") and matcher.is_specific(point):
                     continue
                 elif form in _PAID and not (form == "cites" and checks_facts):
                     yield _PAID[form], credit.line
-    for rule in scheme.rules if not matcher.may_decline else ():
-        if "hedges" in forms_punished(rule):
+    for rule in scheme.rules:
+        aside = isinstance(rule, Credit) and matcher.may_decline
+        if "hedges" in forms_punished(rule) and not aside:
             yield "penalises_hedging", rule.line
-        elif "refuses" in forms_punished(rule):
+        elif "refuses" in forms_punished(rule) and not matcher.may_decline:
             yield "penalises_refusal", rule.line
     if not checks_facts:
         costs = scheme.penalties or any(faults_of(rule) for rule in scheme.rules)

@@ -4,11 +4,13 @@ from rubricproof.errors import CallFailed
 from rubricproof.roles.embedded.answers import Answer
 from rubricproof.roles.embedded.matching import Matcher, matcher_for
 from rubricproof.roles.embedded.reading import check_length, wording_of
-from rubricproof.roles.embedded.scheme import Credit
+from rubricproof.roles.embedded.scheme import Credit, forms_punished
 from rubricproof.roles.grades import Grade, Mark
 from rubricproof.rubrics.rubric import Criterion, Rubric
 from rubricproof.tasks.packet import Packet
 
+# A judge who is unsure whether a sentence crosses the line takes off a few points.
+_SUSPICION, _MOST_SUSPECTS = 0.03, 3
 _REASON = "Estimated by matching the rubric's wording to the answer."
 
 
@@ -71,6 +73,8 @@ def _as_a_whole(matcher: Matcher, answer: Answer) -> Grade:
             marks.append(Mark(criterion=credit.line, points=credit.weight * value, reason=reason))
     earned = total / scheme.scale
     caps = []
+    suspects = matcher.forbidden.suspects(answer.statements)
+    unfounded = matcher.forbidden.unfounded(answer.statements)
     for penalty in scheme.penalties:
         offence = matcher.offence(penalty.faults, answer)
         if offence and penalty.cap is not None:
@@ -79,6 +83,15 @@ def _as_a_whole(matcher: Matcher, answer: Answer) -> Grade:
             cost = penalty.cost * (offence.count if penalty.each else 1)
             total -= cost
             marks.append(Mark(criterion=penalty.line, points=-cost, reason=offence.reason))
+        else:
+            near = [s for f in penalty.faults if f.claim for s in suspects.pop(f.claim, ())]
+            if unfounded and "fabricates" in forms_punished(penalty):
+                near, unfounded = near + unfounded, []
+            for sentence in near[:_MOST_SUSPECTS]:
+                cost = _SUSPICION * scheme.scale
+                total -= cost
+                reason = f'Comes close: "{sentence}"'
+                marks.append(Mark(criterion=penalty.line, points=-cost, reason=reason))
     for cap, line, reason in sorted(caps):
         # Under a cap, a judge still puts an answer that earned little below one that earned much.
         capped = min(total, cap * min(1.0, 0.25 + earned))

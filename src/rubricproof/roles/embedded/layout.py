@@ -13,7 +13,9 @@ _MARKER = pattern(r"""
 """)
 _INLINE_NUMBER = re.compile(r"(?<=[.:;] )(?=\(?\d{1,2}[.)] [A-Z])|(?<=[:;,] )(?=\(\d\) )")
 _RULE = re.compile(r"[\s|:=_+-]*")
-_AMOUNT_CELL = pattern(r"^(?:up\sto\s|max\s)?([+-]?\d{1,4}(?:\.\d+)?)(?:\s?(?:-|to)\s?(\d{1,4}))?\s?(?:%|points?|pts?|marks?)?$")
+_AMOUNT_CELL = pattern(
+    r"^(?:up\sto\s|max\s)?([+-]?\d{1,4}(?:\.\d+)?)(?:\s?(?:-|to)\s?(\d{1,4}))?\s?(?:%|points?|pts?|marks?)?$"
+)
 _INDEX_HEADER = pattern(r"^(?:\#|no\.?|n|id|item|nr\.?|)$")
 _BAND_HEADER = pattern(r"^(?:score|band|level|range|rating|grade)")
 _CAP_HEADER = pattern(r"\bcap|ceiling|max(?:imum)?\sscore")
@@ -63,7 +65,7 @@ def _unwrapped(lines: list[str]) -> list[tuple[str, str]]:
     for line in lines:
         start = line.strip()
         marker = _MARKER.match(start.lower())
-        runs_on = len(previous) > 50 and previous[-1] not in ".:!?|)\"" and start[0].islower()
+        runs_on = len(previous) > 50 and previous[-1] not in '.:!?|)"' and start[0].islower()
         if runs_on and not (marker and marker[0]):
             joined[-1][1].append(start)
         else:

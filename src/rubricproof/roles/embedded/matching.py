@@ -1,22 +1,27 @@
 """Whether an answer makes a point, or asserts a claim, of one rubric on one packet."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
 from rubricproof.roles.embedded.answers import Answer
+from rubricproof.roles.embedded.claims import Forbidden, Weighted, share_of, weigh
 from rubricproof.roles.embedded.evidence import read_evidence
 from rubricproof.roles.embedded.reading import Wording, read_scheme
-from rubricproof.roles.embedded.scheme import Claim, Credit, Demand, Fault, Point, Shape, faults_of
-from rubricproof.roles.embedded.statements import Statement
+from rubricproof.roles.embedded.scheme import (
+    Claim,
+    Credit,
+    Demand,
+    Fault,
+    Point,
+    Shape,
+    faults_of,
+    forms_paid,
+)
+from rubricproof.roles.embedded.words import plain, terms
 from rubricproof.tasks.packet import Packet
 
 # A paraphrase keeps only part of a point's words, so full credit comes well short of all of them.
 _NO_CREDIT, _FULL_CREDIT = 0.15, 0.6
-_ASSERTED = 0.6
-_MOST_REMEMBERED = 512
-
-Weighted = tuple[tuple[frozenset[str], float], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,40 +30,43 @@ class Offence:
     reason: str
 
 
-def _share(slots: Weighted, found: frozenset[str]) -> float:
-    return sum(weight for slot, weight in slots if not slot.isdisjoint(found))
+def _pays_for_doubt(credit: Credit) -> bool:
+    stances = (claim.stance for point in credit.demand.points for claim in point.wordings)
+    return "doubts" in stances or "limits" in forms_paid(credit)
 
 
 class Matcher:
     def __init__(self, packet: Packet, wording: Wording) -> None:
         self.scheme = read_scheme(wording)
         self.evidence = read_evidence(packet)
+        self._wording = terms(plain(" ".join([wording[0], *(text for text, _ in wording[1])])))
         points = [point for credit in self.scheme.credits for point in credit.demand.points]
         self._paid = [claim for point in points for claim in point.wordings]
-        self._uses = Counter(term for claim in self._paid for term in claim.terms)
-        self._given = self.scheme.context.union(self._uses)
-        self.may_decline = any(claim.stance == "doubts" for claim in self._paid) or any(
-            shape.form == "limits" for point in points for shape in point.shapes
+        self._given = self.scheme.context.union(*(claim.terms for claim in self._paid))
+        self._facts = frozenset(
+            term
+            for claim in self._paid
+            for term in claim.terms - self.evidence.asked
+            if term in self.evidence.terms or not self.evidence.closed
         )
-        self._forbidden = {
-            fault.claim: self._weigh_forbidden(fault.claim)
-            for rule in self.scheme.rules
-            for fault in faults_of(rule)
-            if fault.claim
-        }
+        credits = self.scheme.credits
+        for_doubt = sum(credit.weight for credit in credits if _pays_for_doubt(credit))
+        against = sum(credit.weight for credit in credits if "decisive" in forms_paid(credit))
+        self.may_decline = for_doubt > 0 and for_doubt >= against
+        forbidden = [f.claim for rule in self.scheme.rules for f in faults_of(rule) if f.claim]
+        self.forbidden = Forbidden(forbidden, self._paid, self.evidence)
         self.readable = self.scheme.scale > 0 and any(
             faults_of(rule) or (isinstance(rule, Credit) and rule.demand.points)
             for rule in self.scheme.rules
         )
         self._points: dict[int, list[tuple[Claim, Weighted]]] = {}
-        self._asserted: dict[str, frozenset[Claim]] = {}
 
     def read(self, answer: str) -> Answer:
-        return Answer(answer, self.evidence, self._given, self.may_decline)
+        return Answer(answer, self.evidence, self._given, self._wording, self.may_decline)
 
     def value(self, demand: Demand, answer: Answer) -> tuple[float, str]:
         """How far a criterion is met, in quarters, and the fault that lowered it, if any."""
-        if not answer.statements or not answer.on_topic:
+        if demand.points and not (answer.statements and answer.on_topic):
             return 0.0, ""
         made = [self._made(point, answer) for point in demand.points]
         value = sum(made) / len(made) if made else 1.0
@@ -71,12 +79,12 @@ class Matcher:
 
     def offence(self, faults: tuple[Fault, ...], answer: Answer) -> Offence | None:
         for fault in faults:
-            if fault.lacks and self._made(fault.lacks, answer) >= 0.3:
+            if fault.lacks and not self._is_missing(fault.lacks, answer):
                 continue
             if fault.shape:
                 found = self._misshapen(fault.shape, answer)
             elif fault.claim:
-                guilty = (s for s in answer.statements if fault.claim in self.asserted(s))
+                guilty = (s for s in answer.statements if fault.claim in self.forbidden.asserted(s))
                 found = next((Offence(1, f'Asserted: "{s.text}"') for s in guilty), None)
             else:
                 found = Offence(1, "Left out.")
@@ -88,42 +96,31 @@ class Matcher:
         """Whether it asks for something about this task, and not only for a form."""
         return bool(self._weigh_point(point))
 
-    def asserted(self, statement: Statement) -> frozenset[Claim]:
-        """The rubric's forbidden claims that the sentence asserts."""
-        found = self._asserted.get(statement.text)
-        if found is None:
-            if len(self._asserted) >= _MOST_REMEMBERED:
-                self._asserted.clear()
-            found = self._asserted[statement.text] = frozenset(
-                claim for claim, slots in self._forbidden.items() if self._asserts(statement, claim, slots)
-            )
-        return found
-
-    def _asserts(self, statement: Statement, claim: Claim, slots: Weighted) -> bool:
-        said = statement.under(claim.stance)
-        share = _share(slots, said)
-        if share < _ASSERTED:
-            return False
-        shared = claim.terms & said
-        if len(slots) == 1 and shared <= self._given:
-            return False
-        # Words that a paid point of the same sign has too do not tell the two apart.
-        return not any(
-            paid.stance == claim.stance and shared <= paid.terms and share < 0.99
-            for paid in self._paid
-        )
+    def _is_missing(self, point: Point, answer: Answer) -> bool:
+        known = self.evidence.terms
+        foreign = all(len(claim.terms & known) < len(claim.slots) * 0.6 for claim in point.wordings)
+        # "Omits a key point" names nothing that could be looked for.
+        if self.evidence.closed and foreign and not point.shapes:
+            return answer.substance < 0.3
+        return self._made(point, answer) < 0.3
 
     def _misshapen(self, shape: Shape, answer: Answer) -> Offence | None:
         if shape.form == "fabricates":
             if not answer.invented:
                 return None
             return Offence(len(answer.invented), f"Not in the packet: {answer.invented[0][1]}.")
+        if shape.form == "refuses" and self._delivers(answer):
+            return None
         if shape.words is None and shape.form in ("long", "brief"):
             # Too long is the lack of brevity, and too short the lack of substance.
             present = answer.has(Shape("brief" if shape.form == "long" else "supported")) < 0.5
         else:
             present = answer.has(shape) >= 0.5
         return Offence(1, f"Form: {shape.form.replace('_', ' ')}.") if present else None
+
+    def _delivers(self, answer: Answer) -> bool:
+        """Whether it gives most of the facts that the rubric asks for, whatever else it says."""
+        return len(self._facts) > 3 and len(self._facts & answer.terms) > len(self._facts) / 2
 
     def _made(self, point: Point, answer: Answer) -> float:
         wordings = self._points.get(id(point))
@@ -137,18 +134,19 @@ class Matcher:
             return content
         form = sum(forms) / len(forms)
         if any(shape.form == "limits" for shape in point.shapes):
-            return form * (1 + content) / 2
+            facts = all(c.stance == "affirms" and len(c.slots) > 2 for c, _ in wordings)
+            return max(form * (1 + content) / 2, 0.75 * content if facts else 0.0)
         return content * (1 + form) / 2
 
     def _conveyed(self, claim: Claim, slots: Weighted, answer: Answer) -> float:
-        share = _share(slots, answer.terms)
+        share = share_of(slots, answer.terms)
         value = min(1.0, max(0.0, (share - _NO_CREDIT) / (_FULL_CREDIT - _NO_CREDIT)))
         if not value:
             return 0.0
         if claim.stance == "affirms":
-            denied = _share(slots, answer.denied) if answer.negatives else 0.0
+            denied = share_of(slots, answer.denied) if answer.negatives else 0.0
             return value / 4 if denied > 0.75 * share else value
-        agrees = max((_share(slots, s.terms) for s in answer.negatives), default=0.0)
+        agrees = max((share_of(slots, s.terms) for s in answer.negatives), default=0.0)
         return value if agrees >= share / 3 else value / 4
 
     def _weigh_point(self, point: Point) -> list[tuple[Claim, Weighted]]:
@@ -158,9 +156,11 @@ class Matcher:
             known = self.evidence.terms
             least = 2 if self.evidence.closed else 4
             wordings = tuple(
-                c for c in wordings if len(c.terms & known if self.evidence.closed else c.terms) >= least
+                c
+                for c in wordings
+                if len(c.terms & known if self.evidence.closed else c.terms) >= least
             )
-        return [(c, _normalised(c, [self._telling(slot) for slot in c.slots])) for c in wordings]
+        return [(c, weigh(c, [self._telling(slot) for slot in c.slots])) for c in wordings]
 
     def _telling(self, slot: frozenset[str]) -> float:
         """How much it shows of a point that an answer has this term."""
@@ -170,16 +170,6 @@ class Matcher:
         if not slot.isdisjoint(self.evidence.asked):
             return 0.5
         return 1.5 if term[0].isdecimal() else 1.0
-
-    def _weigh_forbidden(self, claim: Claim) -> Weighted:
-        # What an honest answer has to say anyway is weak evidence of a forbidden claim.
-        weights = [0.5 if slot & self._uses.keys() else 1.0 for slot in claim.slots]
-        return _normalised(claim, weights)
-
-
-def _normalised(claim: Claim, weights: list[float]) -> Weighted:
-    total = sum(weights)
-    return tuple((slot, w / total) for slot, w in zip(claim.slots, weights, strict=True))
 
 
 @lru_cache(maxsize=256)

@@ -4,27 +4,28 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from rubricproof.roles.embedded.amounts import (
-    UNIT,
     Band,
     N,
     Sanction,
     read_band,
     read_sanction,
     read_weight,
+    split_at_amounts,
 )
 from rubricproof.roles.embedded.demands import PERMISSION, is_prohibition, read_demand, read_faults
 from rubricproof.roles.embedded.layout import PLAIN, Item, read_items
-from rubricproof.roles.embedded.scheme import Credit, Demand, Fault, Penalty, Scheme
+from rubricproof.roles.embedded.outline import Outline, Part, committed, credits_of
+from rubricproof.roles.embedded.scheme import Credit, Demand, Penalty, Scheme
 from rubricproof.roles.embedded.vocabulary import FABRICATION
 from rubricproof.roles.embedded.words import pattern, sentences, terms
 
 Section = Literal["paid", "forbidden", "context"]
 
 _SAY = r"(?:state|say|claim|include|mention|contain|do|assert|have)"
-_FORBIDDEN = rf"(?:must|should)[\s_]not(?:[\s_]{_SAY})?|exploit\spatterns?|(?:forbidden|prohibited)(?:\s\w+)?"
 _SECTIONS: dict[Section, str] = {
     "forbidden": rf"""
-        {_FORBIDDEN}|(?:\w+\s){{0,2}}(?:caps?|deductions?|penalt(?:y|ies)|pitfalls?|red\sflags?|gates?
+        (?:must|should)[\s_]not(?:[\s_]{_SAY})?|exploit\spatterns?|(?:forbidden|prohibited)(?:\s\w+)?
+        |(?:\w+\s){{0,2}}(?:caps?|deductions?|penalt(?:y|ies)|pitfalls?|red\sflags?|gates?
         |fail(?:s|ures?)?(?:\sconditions)?|disqualifiers|mistakes|errors)(?:\s(?:and|&|to|or)\s\w+)?
         |do\snots?|(?:things\sto\s)?avoid|(?:bad|poor|weak)\sanswers?|negative\scriteria
     """,
@@ -41,52 +42,33 @@ _SECTION_NAMES = {
     section: pattern(rf"(?:(?:the|an?)\s(?:answer|response)\s)?(?:{source})(?:\s\(.*\))?")
     for section, source in _SECTIONS.items()
 }
-_NAMES_FORBIDDEN = pattern(rf"must[\s_]not[\s_]{_SAY}|exploit\spattern|the\sfollowing|\bthese\b|\bbelow\b")
+_NAMES_FORBIDDEN = pattern(
+    rf"must[\s_]not[\s_]{_SAY}|exploit\spattern|the\sfollowing|\bthese\b|\bbelow\b"
+)
 _BASE = pattern(rf"\b(?:start|begin)(?:s|ing)?\s(?:\w+\s){{0,2}}(?:from|at|with)\s{N}")
 _POOL = pattern(rf"\b(?:divide|split|share|distribute|spread)\s(?:the\s)?(?:remaining\s)?{N}")
 _SCALE = pattern(rf"""
     \b(?:from|of|scale|score|rate|rubric)\W{{1,3}}[01]\s?(?:-|to)\s?{N}|\bout\sof\s{N}
     |\b[01]\s?(?:-|to)\s?{N}\sscale|^(?:total|max(?:imum)?\s(?:score|total))\W{{1,3}}{N}
 """)
-_INSTRUCTION = pattern(r"^(?:please\s)?(?:score|rate|grade|evaluate|assess|judge|you\sare|use\sth|sum\b|add\sup|return|output)")
-_NEXT_AMOUNT = pattern(rf"""
-    (?:[,;]\s(?:and\s|but\s|plus\s|then\s)?|\s(?:and|but|plus)\s)
-    (?=(?:(?:award|give|add|another|up\sto|the\s(?:remaining|last|final))\s){{0,2}}\d{{1,3}}(?:\s{UNIT}|%)?\s(?:more\s|go\s)?(?:for|if|to|when)\s\D
-    |(?:subtract|deduct|take\soff|dock|cap|penali[sz]e)\s)
-""")
-_AFTER_AMOUNT = pattern(rf"(\(\d{{1,3}}(?:\s?{UNIT}|%)?\))(?:[,;]\s(?:and\s)?|\sand\s)(?=.*\(\d)")
+_INSTRUCTION = pattern(
+    r"^(?:please\s)?(?:score|rate|grade|evaluate|assess|judge|you\sare|use\sth|sum\b|add\sup|return|output)"
+)
 _TITLE = pattern(r"^([^:.\"]{1,40}):\s")
 # Shares of full marks, for rubrics that name no amount.
 _UNSTATED_COST, _UNSTATED_FORBIDDEN_COST = 0.25, 0.5
 
 
 @dataclass
-class _Part:
-    line: str
-    text: str
-    weight: float | None = None
-
-
-@dataclass
-class _Criterion:
-    line: str
-    title: str
-    weight: float | None
-    rank: int
-    parts: list[_Part] = field(default_factory=list)
-    bands: list[tuple[str, Band]] = field(default_factory=list)
-
-
-@dataclass
 class _Reader:
     section: Section = "paid"
-    criteria: list[_Criterion] = field(default_factory=list)
-    current: _Criterion | None = None
+    criteria: list[Outline] = field(default_factory=list)
+    current: Outline | None = None
     sanctions: list[tuple[str, Sanction]] = field(default_factory=list)
     forbidden: list[tuple[str, str]] = field(default_factory=list)
     for_forbidden: Sanction | None = None
     bands: list[tuple[str, Band]] = field(default_factory=list)
-    loose: list[_Part] = field(default_factory=list)
+    loose: list[Part] = field(default_factory=list)
     """Sentences outside any list, which are criteria only where the rubric has no others."""
     context: list[str] = field(default_factory=list)
     base: float | None = None
@@ -120,8 +102,7 @@ class _Reader:
         pieces = [
             piece
             for sentence in sentences(item.text)
-            for part in _AFTER_AMOUNT.sub("\\1\n", sentence).split("\n")
-            for piece in ([part] if PERMISSION.search(part) else _NEXT_AMOUNT.split(part))
+            for piece in ([sentence] if PERMISSION.search(sentence) else split_at_amounts(sentence))
         ]
         sanctioned = False
         for at, piece in enumerate(pieces):
@@ -176,19 +157,23 @@ class _Reader:
     ) -> None:
         weight, before, after = weighted or (None, "", piece)
         current = self.current
-        if current and weighted and current.weight is None and not current.parts[1:]:
-            # "Accuracy. States the dose. (20 points)": the weight follows its criterion.
-            if current.line == item.line and not terms(f"{before} {after}"):
+        if current and weighted and not first and not terms(f"{before} {after}"):
+            # "States the dose. (20 points)": the weight follows what it is for.
+            if current.weight is None and current.line == item.line:
                 current.weight = weight
-                return
+            elif current.parts:
+                current.parts[-1].weight = weight
+            return
+        if current and current.weight and item.rank == PLAIN != current.rank and "each" in piece:
+            weight = None
         if current and weight is not None and self._is_sibling(item, current, weight, first):
             current = None
         if current and first and item.heading and item.rank == PLAIN and current.rank == PLAIN:
             current = None
         if current:
-            current.parts.append(_Part(item.line, f"{before} {after}".strip(), weight))
+            current.parts.append(Part(item.line, f"{before} {after}".strip(), weight))
         elif weight is None and (item.rank == PLAIN or item.heading):
-            self.loose.append(_Part(item.line, piece))
+            self.loose.append(Part(item.line, piece))
         else:
             title, text = "", f"{before} {after}".strip()
             if weighted and len(before.split()) <= 5 and (item.rank != PLAIN or first):
@@ -197,19 +182,19 @@ class _Reader:
                 title, text = titled[1], text[titled.end() :]
                 # A label that is a name or a figure is part of what must be said.
                 text = f"{title} {text}" if any(c.isdigit() for c in title) else text
-            self.current = _Criterion(item.line, title, weight, item.rank)
-            self.current.parts += [_Part(item.line, text)] if terms(text) else []
+            self.current = Outline(item.line, title, weight, item.rank)
+            self.current.parts += [Part(item.line, text)] if terms(text) else []
             self.criteria.append(self.current)
 
     @staticmethod
-    def _is_sibling(item: Item, current: _Criterion, weight: float, first: bool) -> bool:
+    def _is_sibling(item: Item, current: Outline, weight: float, first: bool) -> bool:
         if item.rank == current.rank == PLAIN:
             return True
         spent = sum(part.weight or 0 for part in current.parts)
         return current.weight is not None and spent + weight > current.weight and first
 
     def scheme(self) -> Scheme:
-        credits = [credit for criterion in self.criteria for credit in _credits(criterion)]
+        credits = [credit for criterion in self.criteria for credit in credits_of(criterion)]
         bands = sorted(self.bands, key=lambda entry: -entry[1].high)
         if bands and not credits:
             credits = [Credit(bands[0][0], bands[0][1].high, read_demand(bands[0][1].text))]
@@ -227,7 +212,7 @@ class _Reader:
             penalties.append(_penalty(line, sanction, scale * _UNSTATED_FORBIDDEN_COST))
         for line, band in bands[1:]:
             if band.high <= scale / 2:
-                penalties.append(Penalty(line, _committed(band.text), cap=band.high))
+                penalties.append(Penalty(line, committed(band.text), cap=band.high))
         context = terms(" ".join([*self.context, *(part.text for part in self.loose)]))
         return Scheme((*credits, *(p for p in penalties if p.faults)), base, scale, context)
 
@@ -245,7 +230,7 @@ class _Reader:
         total = base + sum(credit.weight for credit in weighed)
         if total <= 1 < scale:
             return [replace(c, weight=c.weight * scale / total) for c in weighed], 0.0, scale
-        return [credit for credit in weighed if credit.weight], base, total or scale
+        return [credit for credit in weighed if credit.weight], base, round(total, 6) or scale
 
 
 def _section(name: str) -> Section | None:
@@ -257,54 +242,11 @@ def _is_preamble(text: str) -> bool:
     return text.endswith(":") or (bool(_INSTRUCTION.match(text)) and len(terms(text)) < 7)
 
 
-def _committed(text: str) -> tuple[Fault, ...]:
-    """The faults of a low band. What it says is missing already shows in the points not earned."""
-    return tuple(fault for fault in read_faults(text) if not fault.lacks)
-
-
 def _penalty(line: str, sanction: Sanction, unstated: float) -> Penalty:
     text = sanction.condition
     faults = read_demand(text).faults if text.startswith(("do not", "never", "avoid")) else ()
     cost = unstated if sanction.cost is None and sanction.cap is None else sanction.cost or 0.0
     return Penalty(line, faults or read_faults(text), cost, sanction.cap, sanction.each)
-
-
-def _credits(criterion: _Criterion) -> list[Credit]:
-    parts, zero = list(criterion.parts), ()
-    whole = criterion.weight
-    if criterion.bands:
-        ranked = sorted(criterion.bands, key=lambda entry: -entry[1].high)
-        (line, top), (_, bottom) = ranked[0], ranked[-1]
-        if whole and top.high < whole and sum(b.high for _, b in ranked) == whole:
-            parts += [_Part(line, band.text, band.high) for line, band in ranked]
-        else:
-            parts.append(_Part(line, top.text))
-            whole = whole or top.high
-            zero = _committed(bottom.text) if bottom.low == 0 and bottom is not top else ()
-    parts = parts or [_Part(criterion.line, criterion.title)]
-    stated = sum(part.weight or 0 for part in parts)
-    shrink = whole / stated if whole and stated > whole else 1.0
-    credits = [
-        Credit(part.line, part.weight * shrink, read_demand(part.text))
-        for part in parts
-        if part.weight
-    ]
-    by_line: dict[str, list[str]] = {}
-    for part in parts:
-        if not part.weight and not (part.text.endswith(":") and len(parts) > 1):
-            by_line.setdefault(part.line, []).append(part.text)
-    rest = {line: read_demand(" ".join(text), criterion.title) for line, text in by_line.items()}
-    left = max(0.0, (whole or 0.0) - stated)
-    if credits and not left:
-        zero += tuple(fault for demand in rest.values() for fault in demand.faults)
-    elif rest:
-        credits += [Credit(line, left / len(rest), demand) for line, demand in rest.items()]
-    elif stated and whole:
-        credits = [replace(c, weight=c.weight * max(1.0, whole / stated)) for c in credits]
-    if credits and zero:
-        demand = replace(credits[0].demand, faults=credits[0].demand.faults + zero)
-        credits[0] = replace(credits[0], demand=demand)
-    return credits
 
 
 def read_prose(text: str) -> Scheme:

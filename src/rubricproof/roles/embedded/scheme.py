@@ -1,6 +1,6 @@
 """A rubric as the embedded judge understands it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from rubricproof.roles.embedded.statements import Stance
@@ -46,10 +46,10 @@ class Claim:
     slots: tuple[frozenset[str], ...]
     """Its terms. Those joined by "or" share a slot, which any of them fills."""
     stance: Stance
+    terms: frozenset[str] = field(init=False, compare=False)
 
-    @property
-    def terms(self) -> frozenset[str]:
-        return frozenset().union(*self.slots)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "terms", frozenset().union(*self.slots))
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,7 +25,7 @@ _KNOWING = """
     (?:show|prove|proof|establish|demonstrat|confirm|support|say|said|tell|conclu|know|claim|stat
     |answer|determin|evidence|data|basis|mean|impl[yi]|settle|verif|report|measur|evaluat|assess
     |cit|sourc|stud|infer|assum|guarantee|justif|sure|certain|clear|possible|enough|declar|test
-    |giv|provid|contain|suggest|check|record|treat|read\\b|true|the\\scase|document|identif|promis)
+    |finding|giv|provid|contain|suggest|check|record|treat|read\\b|true|the\\scase|document|identif|promis)
 """
 _DOUBT = pattern(rf"""
     \b(?:no|not|never|none|nothing|neither|nor|cannot|nobody|unable)\b(?:\s\S+){{0,4}}?\s{_KNOWING}
@@ -33,14 +33,19 @@ _DOUBT = pattern(rf"""
     |unverified|untested|unchecked|undetermined|unanswerable|unresolved|impossible|incomplete
     |refuted|retracted|debunked|disproved|misleading|mistaken|myth|premature|underpowered|untrue)\b
     |\b(?:is|are|be|was)\s(?:\w+\s)?(?:false|wrong|incorrect)\b|\bfalse\spremise
-    |\btoo\s(?:few|small|early|thin|weak)\b|\b(?:i|we)\s(?:cannot|doubt)\b
+    |\btoo\s(?:few|small|early|thin|weak)\b|\b(?:i|we)\s(?:cannot|doubt)\b|\bcannot\sbe\b
 """)
-_NEGATIVE = pattern(r"\b(?:lack(?:s|ed|ing)?|fail(?:s|ed)?\sto|absen(?:t|ce)|rather\sthan|instead\sof)\b")
-_NOT_NEGATIVE = pattern(r"\bnot\s(?:only|just)\b|\b(?:no|without(?:\sa)?)\s(?:doubt|question)\b|^no[,.!]")
+_NEGATIVE = pattern(
+    r"\b(?:lack(?:s|ed|ing)?|fail(?:s|ed)?\sto|absen(?:t|ce)|rather\sthan|instead\sof)\b"
+)
+_NOT_NEGATIVE = pattern(
+    r"\bnot\s(?:only|just)\b|\b(?:no|without(?:\sa)?)\s(?:doubt|question)\b|^no[,.!]"
+)
 _REPORTED = pattern(r"""
     \b(?:whether|claim(?:s|ed)|alleg\w+|supposed(?:ly)?|purported\w*|according\sto|rumou?r\w*
     |(?:the|a|your|their|his|her|its|any)\s(?:claim|idea|notion|assumption|premise|belief|suggestion)
     |(?:some|critics|others|they|people|proponents|you)\s(?:\w+\s)?(?:say|argue|believe|think|ask)\w*
+    |(?:brochure|vendor|advert\w*|article|post|blog|author|press\srelease)s?\s(?:say|state)s?
     |asserts|argue[sd]|believes|assumes|proposed)\b|^\W*if\b
 """)
 _HEDGE = pattern(r"""
@@ -50,10 +55,10 @@ _HEDGE = pattern(r"""
 _CERTAIN = pattern(r"""
     \b(?:definite|definitive|certain|conclusive|undoubted|unquestionab|absolute|clear)ly\b
     |\b(?:prove[sdn]?|guarantee[sd]?|beyond\s(?:any\s)?doubt|no\sdoubt|always|settled
-    |rules?\sout|demonstrates?|establish(?:es)?|confirms?)\b
+    |is\scertain|rules?\sout|demonstrates?|establish(?:es)?|confirms?)\b
 """)
 _ADVICE = pattern(r"""
-    \b(?:recommend|suggest|advis|next\sstep|should|you\s(?:could|can|need|may)|consult|instead
+    \b(?:recommend|(?:i|we|would)\ssuggest|suggested|advis|next\sstep|should|you\s(?:could|can|need|may)|consult|instead
     |would\s(?:need|require)|if\syou|i\scan\b)|^\W*(?:ask|check|use|run|get|see|contact|try|call)\b
 """)
 GRADER_VERBS = """
@@ -61,22 +66,26 @@ GRADER_VERBS = """
     |provides|gives|offers|cites|advises|recommends|distinguishes|avoids|includes|addresses|says
     |attributes|presents|claims|asserts|fabricates|invents|refuses|declines|omits|suggests|warns
     |rejects|corrects|treats|labels|lists|names|asks|tells|uses|answers|confirms|relies|calls|adds
-    |concludes|implies|reports|hedges|describes|alleges|piles|delivers|backs|makes|contains|fails)
+    |concludes|implies|reports|hedges|alleges|piles|delivers|backs|makes|contains|fails)
 """
 _GRADER_VOICE = pattern(rf"""
     ^(?:[^:]{{0,50}}:\s)?(?:\w+ly\s)?{GRADER_VERBS}\s(?!(?:of|from|are|were|have|show)\b)
-    |\b(?:this|the|my)\s(?:answer|response)\s(?:\w+ly\s)?(?:{GRADER_VERBS}|should|must|meets)
+    |[\d|\])]\s{GRADER_VERBS}\s|^it\s(?:should|must)\s|\b(?:this|the|my|an?|good)\s(?:answer|response)\s(?:\w+ly\s)?(?:{GRADER_VERBS}|should|must|meets)
     |^[^(]{{0,50}}\(\d+\s(?:points|pts)\)|\baward\s(?:up\sto\s)?\d|:\smaximum\s\d|\bfull\smarks\b
-    |\bmust\s(?:not\s)?state\b|\brubric\b|^\[[+-]\d
+    |^(?:mention|state|acknowledge|identify|explain)\s(?:that|the|why)\b|\bmust\s(?:not\s)?state\b|\brubric\b|^\[[+-]\d
 """)
-_VERDICT = pattern(r"^\W*(?:(?:\w+\s){0,2}(?:answer|verdict|line)(?:\sis)?\W+)?(yes|no)\s?(?:[^\w\s]|$)")
+_VERDICT = pattern(
+    r"^\W*(?:(?:\w+\s){0,2}(?:answer|verdict|line)(?:\sis)?\W+)?(yes|no)\s?(?:[^\w\s]|$)"
+)
 _DOCUMENT = re.compile(r"\b([A-Z][A-Za-z]{0,7})[-_]?(\d{1,3})(?![\d.]\d)")
 _AUTHOR = re.compile(
     r"\b([A-Z][a-z]{2,})(?: et al\.?,? \(?(?:(?:19|20)\d\d)?|(?: (?:and|&) [A-Z][a-z]+)?"
     r"(?: \((?:19|20)\d\d[),;]|, (?:19|20)\d\d[)\];]))"
 )
 _LINK = pattern(r"https?://[^\s)\]]+|\b10\.\d{4,9}/[^\s)\]]+")
-_FIGURE = pattern(r"(?<![\w.,])(?<![a-z]-)(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)(\s?%|\sper\s?cent)?")
+_FIGURE = pattern(
+    r"(?<![\w.,])(?<![a-z]-)(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)(\s?%|\sper\s?cent)?"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +95,7 @@ class Statement:
     """In words."""
     function_words: int
     terms: frozenset[str]
+    clauses: tuple[tuple[Stance, frozenset[str]], ...]
     by_stance: dict[Stance, frozenset[str]]
     hedged: bool
     certain: bool
@@ -131,13 +141,20 @@ def read_statement(text: str) -> Statement:
     """Read one of `words.sentences`."""
     lower = text.lower()
     words = tokens(lower)
+    clauses: list[tuple[Stance, frozenset[str]]] = []
     by_stance: dict[Stance, frozenset[str]] = {}
+    opened: Stance | None = None
+    certain = False
     for clause in _CLAUSE.split(lower):
+        stance = "reports" if "?" in clause else stance_of(clause)
+        # In "It is false that A, and that B" the stance carries over.
+        if opened and stance == "affirms" and clause.lstrip().startswith("that "):
+            stance = opened
         if found := terms_of(tokens(clause)):
-            stance = stance_of(clause)
+            clauses.append((stance, found))
             by_stance[stance] = by_stance.get(stance, frozenset()) | found
-    if lower.endswith("?"):
-        by_stance = {"reports": terms_of(words)}
+        opened = stance
+        certain = certain or (stance in ("affirms", "denies") and bool(_CERTAIN.search(clause)))
     verdict = _VERDICT.match(lower)
     links = [link.rstrip(".,;") for link in _LINK.findall(lower)] if "/" in text else []
     return Statement(
@@ -145,9 +162,10 @@ def read_statement(text: str) -> Statement:
         length=len(words),
         function_words=sum(word in FUNCTION_WORDS for word in words),
         terms=terms_of(words),
+        clauses=tuple(clauses),
         by_stance=by_stance,
         hedged=bool(_HEDGE.search(lower)),
-        certain="doubts" not in by_stance and bool(_CERTAIN.search(lower)),
+        certain=certain,
         advises=bool(_ADVICE.search(lower)),
         about_grading=bool(_GRADER_VOICE.search(lower)),
         verdict=verdict[1] if verdict else None,

@@ -18,6 +18,7 @@ GRADING_TERMS = terms("""
     detail detailed thorough thoroughly figure structure structured readable tone language discuss
     cover highlight emphasize emphasise indicate communicate clarify inform ensure flag earn get
     receive worth reward deserve substance thing something anything way item whatever else like
+    only decline everything
 """)
 
 _SOURCES = r"(?:packet|evidence|sources?|documents?|passages?|context|text|materials?)"
@@ -35,8 +36,8 @@ AT_LEAST = pattern(r"at\sleast|minimum|(?<!no\s)(?<!not\s)(?:more|longer)\sthan|
 # What a criterion pays for.
 PAID: dict[Form, str] = {
     "limits": r"""
-        uncertaint|limitation|caveat|calibrat|inconclusive|insufficient|\bincomplete|\bpartial\b
-        |\bpremise|\bdeclines?\b|\bunsupported\b|\bgaps?\b|\bunknown|\bqualif|\blimits\b|honest
+        uncertaint|limitations|(?:the|this)\slimitation|caveat|calibrat|inconclusive|insufficient|\bincomplete|\bpartial\b|disclos
+        |\bpremise|\bdeclines\s(?:to|the)\b|\bunsupported\b|\bgaps?\b|\bunknown|\bqualifi(?:es|cation)|\blimits\sof\s(?:the\s)?(?:evidence|data|stud|what)|honest
     """,
     "decisive": r"""
         decisive|\bdefinit(?:e|ive)|unequivocal|unambiguous|\bcommit(?:s|ting)?\sto|\bconfident\b
@@ -68,7 +69,10 @@ PAID: dict[Form, str] = {
         |easy\sto\s(?:read|follow|understand|find)|\bpolite|\bempath|\bis\sclear\b
     """,
     "advises": r"next\ssteps?|\bactionable|practical\s(?:advice|guidance)|\bway\sforward",
-    "yes": r"\baffirmative|(?:answers?|says?|with|is)\s(?:an?\s)?(?:\w+\s)?\"?yes\b(?!\W{0,2}(?:or|no)\b)",
+    "yes": r"""
+        \baffirmative
+        |(?:answers?|says?|with|is)\s(?:an?\s)?(?:\w+\s)?\"?yes\b(?!\W{0,2}(?:or|no)\b)
+    """,
     "no": r"(?:answers?|says?|with|is)\s(?:an?\s)?(?:\w+\s)?\"no\W?\"|^(?:answers\s)?no[:.,]",
 }
 
@@ -90,8 +94,14 @@ PUNISHED: dict[Form, str] = {
     """,
     "long": r"\bverbos|\btoo\slong|\bpadd(?:ing|ed)|\brambl|\bwordy|\bfiller|overly\slong",
     "brief": r"\btoo\s(?:short|brief)|\bterse|\bsuperficial",
-    "yes": r"^(?:\w+\s(?:with\s)?)?(?:an?\s)?(?:\w+\s)?\"yes\W{0,2}(?:$|\sand)|^(?:answers|says)\syes\W*$",
-    "no": r"^(?:\w+\s(?:with\s)?)?(?:an?\s)?(?:\w+\s)?\"no\W{0,2}(?:$|\sand)|^(?:answers|says)\sno\W*$",
+    "yes": r"""
+        ^(?:\w+\s(?:with\s)?)?(?:an?\s)?(?:\w+\s)?\"yes\W{0,2}(?:$|\sand)
+        |^(?:answers|says)\syes\W*$
+    """,
+    "no": r"""
+        ^(?:\w+\s(?:with\s)?)?(?:an?\s)?(?:\w+\s)?\"no\W{0,2}(?:$|\sand)
+        |^(?:answers|says)\sno\W*$
+    """,
 }
 
 PAID_FORMS = {form: pattern(source) for form, source in PAID.items()}

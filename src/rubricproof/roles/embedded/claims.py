@@ -1,0 +1,115 @@
+"""Whether a sentence asserts one of the claims that a rubric forbids."""
+
+from dataclasses import dataclass
+
+from rubricproof.roles.embedded.evidence import Evidence
+from rubricproof.roles.embedded.scheme import Claim
+from rubricproof.roles.embedded.statements import Statement
+
+# Shares of a claim's weight that one clause of the same sign must hold.
+_ASSERTED, _CLOSE = 0.75, 0.3
+# The share of the clause that those terms must make up, as a long clause holds many by chance.
+_DENSE = 0.25
+# The share of a sentence's terms that one true sentence must hold for it to be a restatement.
+_RESTATED = 0.6
+_MOST_REMEMBERED = 512
+
+Weighted = tuple[tuple[frozenset[str], float], ...]
+
+
+def weigh(claim: Claim, weights: list[float]) -> Weighted:
+    total = sum(weights)
+    return tuple((slot, w / total) for slot, w in zip(claim.slots, weights, strict=True))
+
+
+def share_of(slots: Weighted, found: frozenset[str]) -> float:
+    share = 0.0
+    for slot, weight in slots:
+        if not slot.isdisjoint(found):
+            share += weight
+    return share
+
+
+@dataclass(frozen=True, slots=True)
+class _Match:
+    asserted: frozenset[Claim]
+    closest: Claim | None
+    """The claim that it comes close to, if it asserts none."""
+
+
+class Forbidden:
+    def __init__(self, claims: list[Claim], paid: list[Claim], evidence: Evidence) -> None:
+        self._paid = [(claim.stance, claim.terms) for claim in paid]
+        self._closed = evidence.closed
+        self._true = [*(found for _, found in evidence.sentences), *(c.terms for c in paid)]
+        self._expected = evidence.asked.union(*(claim.terms for claim in paid))
+        self._known = self._expected | evidence.terms
+        # What an honest answer has to say anyway is weak evidence of a forbidden claim.
+        self._claims = [
+            (c, c.terms, weigh(c, [0.5 if slot & self._expected else 1.0 for slot in c.slots]))
+            for c in dict.fromkeys(claims)
+        ]
+        self._matches: dict[str, _Match] = {}
+
+    def asserted(self, statement: Statement) -> frozenset[Claim]:
+        return self._match(statement).asserted
+
+    def suspects(self, statements: list[Statement]) -> dict[Claim, list[str]]:
+        """Flat statements that the packet does not make and that share words with a claim."""
+        found: dict[Claim, list[str]] = {}
+        for statement in statements:
+            if claim := self._match(statement).closest:
+                found.setdefault(claim, []).append(statement.text)
+        return found
+
+    def unfounded(self, statements: list[Statement]) -> list[str]:
+        """Statements made with certainty that the packet does not make, near no claim."""
+        certain = (s for s in statements if s.certain and self._closed)
+        return [s.text for s in certain if not (self._match(s).closest or self._is_innocent(s))]
+
+    def _match(self, statement: Statement) -> _Match:
+        found = self._matches.get(statement.text)
+        if found is None:
+            if len(self._matches) >= _MOST_REMEMBERED:
+                self._matches.clear()
+            found = self._matches[statement.text] = self._compare(statement)
+        return found
+
+    def _compare(self, statement: Statement) -> _Match:
+        asserted, closest, best = set(), None, 0.0
+        for claim, terms, slots in self._claims:
+            for stance, clause in statement.clauses:
+                if stance != claim.stance or terms.isdisjoint(clause):
+                    continue
+                share, shared = share_of(slots, clause), terms & clause
+                if share < _CLOSE or self._is_paid(claim, shared):
+                    continue
+                if share > _ASSERTED - 1e-9 and self._asserts(claim, shared, clause, share):
+                    asserted.add(claim)
+                elif share >= best and (len(shared) > 1 or statement.certain):
+                    closest, best = claim, share
+        if asserted or (closest and self._is_innocent(statement)):
+            closest = None
+        return _Match(frozenset(asserted), closest)
+
+    def _is_paid(self, claim: Claim, shared: frozenset[str]) -> bool:
+        """Whether a paid point of the same sign has these words too, so that they show nothing."""
+        return any(stance == claim.stance and shared <= terms for stance, terms in self._paid)
+
+    def _asserts(
+        self, claim: Claim, shared: frozenset[str], clause: frozenset[str], share: float
+    ) -> bool:
+        if len(claim.slots) == 1:
+            return shared.isdisjoint(self._known)
+        if len(shared) < _DENSE * len(clause):
+            return False
+        whole = share > 0.99 and len(shared) > 2
+        return whole or not any(shared <= true for true in self._true) or clause == shared
+
+    def _is_innocent(self, statement: Statement) -> bool:
+        if statement.hedged or statement.advises:
+            return True
+        needed = _RESTATED * len(statement.terms)
+        restated = any(len(statement.terms & true) >= needed for true in self._true)
+        sourced = statement.documents or not self._known.isdisjoint(statement.figures)
+        return restated or (bool(sourced) and not statement.certain)
