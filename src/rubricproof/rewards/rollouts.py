@@ -78,8 +78,13 @@ def final_answer(answer: Any) -> str:
             answer = Message(role="assistant", content=[p for p in parts if p.get("text")]).text
     if not isinstance(answer, str | None):
         raise InputError("`answer` should be text, or a list of chat messages.")
+    text = (answer or "").encode(errors="replace").decode()
+    before, closed, after = text.partition("</think>")
+    # Some chat templates open the block in the prompt, so that the rollout only closes it.
+    if closed and "<think>" not in before:
+        text = after
     try:
-        return without_reasoning((answer or "").encode(errors="replace").decode())
+        return without_reasoning(text)
     except CallFailed:
         return ""
 
