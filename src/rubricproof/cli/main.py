@@ -8,7 +8,7 @@ import sys
 import typer
 
 from rubricproof.cli import commands
-from rubricproof.cli.output import BAD_INPUT, INCOMPLETE
+from rubricproof.cli.output import BAD_INPUT, INCOMPLETE, INTERRUPTED
 from rubricproof.errors import InputError, RubricproofError
 
 app = typer.Typer(
@@ -63,3 +63,10 @@ def main() -> None:
     except RubricproofError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT if isinstance(error, InputError) else INCOMPLETE)
+    except OSError as error:
+        print(f"error: {error}. Stored replies are safe: mend that and run again.", file=sys.stderr)
+        sys.exit(INCOMPLETE)
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            print("Interrupted. The same command resumes from here.", file=sys.stderr)
+        raise

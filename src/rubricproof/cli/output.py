@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 DONE, GATE_FAILED, BAD_INPUT, INCOMPLETE = 0, 1, 2, 3
+INTERRUPTED = 130
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
