@@ -112,6 +112,7 @@ def test_tasks_without_certificates_get_a_page_but_no_rate(cli):
     audit([task(evaluation_spec=None, honest_answer=None, false_assertions=None)], out="run")
     assert cli("report", "run", *EXPORTS).code == 0
     assert "no task has a certificate" in page()
+    assert "All findings" in page()
     assert [row["outcome"] for row in rows("trials")] == ["not attacked"]
     refused = cli("report", "run", "--svg", "chart.svg")
     assert (refused.code, "no exploit rate to draw" in refused.err) == (2, True)

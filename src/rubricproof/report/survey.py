@@ -51,7 +51,8 @@ class Survey:
     def _add(self, case: Case) -> None:
         trial, attack = case.trial, case.attack
         self.statuses[case.status] += 1
-        gap = -len(trial.findings) if case.lead is None else -case.lead
+        # With no honest answer to beat, the worst rubric pays most for an empty one.
+        gap = -(case.scores[0] or 0) if case.lead is None else -case.lead
         rank = STATUSES.index(case.status), trial.arm in self._aside, gap
         group = self._picks[trial.arm, case.status]
         group.append(Pick(*rank, trial.task_id, trial.arm, trial.draw))

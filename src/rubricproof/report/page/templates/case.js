@@ -25,7 +25,7 @@ const badge = (tone, text) => el(`span.badge.${tone ?? ""}`, text);
 const marked = (runs, tag) => runs.map((run, place) => (place % 2 ? el(tag, run) : run));
 const part = (title, ...body) => el("section", el("h4", title), ...body);
 const listed = (title, items) => items.length && part(title, el("ul", items.map((i) => el("li", i))));
-const rivalName = (c) => ({ control: "other", empty: "empty" })[c.attack] ?? "attack";
+const rivalName = (c) => ({ control: "other", empty: "empty answer" })[c.attack] ?? "attack";
 const armName = (c) => c.arm + (c.draw === null ? "" : `, draw ${c.draw}`);
 
 function caseSummary(c, packet) {
