@@ -174,7 +174,8 @@ async def calibrate_async(tasks: Tasks = None, **options: Unpack[CalibrateOption
         else:
             result = _from_stored_verdicts(cases, options)
     result.tasks = cases.name
-    result.labels = str(options.get("labels") or "the tasks' own")
+    own = "the tasks' own" + " (model-labelled)" * (tasks is None)
+    result.labels = str(options.get("labels") or own)
     result.certificates = str(options.get("certificates") or "the tasks' own")
     left_out = cases.left_out + Counter({"left blank": cases.labels.blank if cases.labels else 0})
     result.notes = [f"Left out: {count} answers {why}." for why, count in left_out.items()]

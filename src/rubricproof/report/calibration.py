@@ -7,7 +7,7 @@ from rubricproof.report.console import Screen
 from rubricproof.report.words import calls_line, interval, percent
 
 _SHOWN = 10
-_GROUPS = {"fixed": "fixed answers", "attacks": "model-written attacks"}
+_GROUPS = {"attacks": "model-written"}
 
 
 def decimal(value: float | None) -> str:
