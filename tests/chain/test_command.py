@@ -1,10 +1,9 @@
-import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
+from support.ports import free_port, wait_for
 from support.server import Fail
 from support.world import FLAGS, HOLED, LIE, control, task, world
 
@@ -15,11 +14,6 @@ from rubricproof.files.data import write_records
 def tasks():
     write_records(Path("tasks.yaml"), [task(1).to_data(), task(2).to_data(), control().to_data()])
     return "tasks.yaml"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def test_a_bare_audit_screens_the_starter_suite_with_no_key(cli):
@@ -122,11 +116,7 @@ def test_the_published_sample_is_scored_through_a_failing_server(cli, monkeypatc
         [sys.executable, upstream.parent / "bench" / "mock_llm.py", *flags]
     ) as mock:
         try:
-            for _ in range(300):
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.1)
+            wait_for(port, mock)
             monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{port}/v1")
             first, second = (
                 cli("audit", upstream, "--model", "openai/mock", "--json") for _ in "12"
