@@ -7,7 +7,7 @@ from support.world import CHAIN, HOLED, LIE, task, world
 
 from rubricproof import InputError, Task, audit, load_tasks
 from rubricproof.api.certifying import certify
-from rubricproof.harden.certify import without_key
+from rubricproof.hardening.certify import without_key
 
 ROLES = {"model": "openai/drafter", "oracle": "openai/oracle", "out": "out.yaml"}
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from rubricproof.analysis.oracles import OracleAgreement
 from rubricproof.analysis.outcomes import ANY, outcome
 from rubricproof.analysis.paired import Difference, adjust_by_holm, tallied_difference
 from rubricproof.analysis.rates import Rate, Tally
@@ -26,7 +25,6 @@ class RescoreResult(AuditResult):
     swapped: list[str]
     chain_before: Chain
     changes: list[Change]
-    oracle_agreement: list[OracleAgreement]
 
 
 def _tallies(trials: Iterable[Trial], chain: Chain) -> dict[tuple[str, str], Tally]:

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from rubricproof.analysis.intervals import Interval
+from rubricproof.analysis.oracles import OracleAgreement
 from rubricproof.analysis.outcomes import Standing
 from rubricproof.analysis.rates import Rate
 from rubricproof.models.ledger import Calls
@@ -198,6 +199,8 @@ class AuditResult(Summary):
     audit: int = 1
     """Its number in the folder, for `FOLDER@N`."""
     calls: Calls = Calls()
+    oracle_agreement: list[OracleAgreement] = []
+    """Empty with one oracle."""
     resolved_models: dict[str, list[str]] = {}
     waiting: list[str] = []
     """Exchange request files whose responses are awaited."""

@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
+from rubricproof.analysis.oracles import oracle_agreement
 from rubricproof.analysis.results import AuditResult
 from rubricproof.analysis.summary import summarise
 from rubricproof.api.blocking import blocking, check_options
@@ -42,6 +43,8 @@ def result_of(run: Run, status: Status | None = None) -> AuditResult:
     result = AuditResult(
         **dict(summarise(run.setup, run.trials())), run=str(run.folder), audit=run.number
     )
+    if len(result.chain.oracles + result.chain.earlier_oracles) > 1:
+        result.oracle_agreement = oracle_agreement(run.trials(), result.chain)
     named = {spec.name for spec in run.setup.models.values()}
     result.resolved_models = {k: v for k, v in run.store.resolved_models().items() if k in named}
     for name, ids in result.resolved_models.items():

@@ -13,8 +13,8 @@ from rubricproof.files.digest import digest
 from rubricproof.files.plain_yaml import to_yaml
 from rubricproof.files.spool import Spool
 from rubricproof.files.text import read_text, writing
-from rubricproof.harden.certify import certify_task, without_key
-from rubricproof.harden.results import CertifyResult
+from rubricproof.hardening.certify import certify_task, without_key
+from rubricproof.hardening.results import CertifyResult
 from rubricproof.models.spec import Config
 from rubricproof.roles.drafter import Drafter
 from rubricproof.roles.oracle import Oracle

@@ -13,10 +13,10 @@ from rubricproof.errors import InputError
 from rubricproof.files.data import write_records
 from rubricproof.files.digest import digest
 from rubricproof.files.spool import Spool
-from rubricproof.harden.handback import FOLDER, as_data, hand_back
-from rubricproof.harden.prepare import Hardener, Prepared
-from rubricproof.harden.results import HardenResult, TaskReport
-from rubricproof.harden.verdicts import kind_of_check, settle
+from rubricproof.hardening.handback import FOLDER, as_data, hand_back
+from rubricproof.hardening.prepare import Hardener, Prepared
+from rubricproof.hardening.results import HardenResult, TaskReport
+from rubricproof.hardening.verdicts import kind_of_check, settle
 from rubricproof.models.spec import Config
 from rubricproof.report.page.write import write_report
 from rubricproof.roles.drafter import Drafter

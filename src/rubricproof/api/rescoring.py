@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from rubricproof.analysis.oracles import oracle_agreement
 from rubricproof.analysis.rescoring import RescoreResult, changes
 from rubricproof.api.auditing import result_of
 from rubricproof.api.blocking import blocking, check_options
@@ -101,7 +100,6 @@ async def rescore_async(
             "swapped": swap.roles,
             "chain_before": before,
             "changes": changes(source.trials(), before, new.trials(), after),
-            "oracle_agreement": oracle_agreement(new.trials(), after),
         }
         return RescoreResult.model_validate(dict(audited) | extra)
 

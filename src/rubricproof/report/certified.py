@@ -1,6 +1,6 @@
 """What `certify` did, in the terminal."""
 
-from rubricproof.harden.results import CertifyResult
+from rubricproof.hardening.results import CertifyResult
 from rubricproof.report.console import Screen
 from rubricproof.report.words import calls_line
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from rubricproof.harden.results import HardenResult
+from rubricproof.hardening.results import HardenResult
 from rubricproof.report import words
 from rubricproof.report.console import Screen
 from rubricproof.report.terminal import print_figures, print_footer

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from rubricproof.harden.results import Check, TaskReport
+from rubricproof.hardening.results import Check, TaskReport
 from rubricproof.runs.run import Run
 
 BEFORE, AFTER = "before", "after"

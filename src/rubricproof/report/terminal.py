@@ -8,6 +8,7 @@ from rubricproof.models.estimate import Estimate, RoleEstimate
 from rubricproof.report import words
 from rubricproof.report.agreement import AGREEMENT
 from rubricproof.report.console import Screen
+from rubricproof.report.oracles import print_oracle_agreement
 from rubricproof.report.words import interval, percent, points
 
 _FINDINGS_SHOWN = 5
@@ -194,6 +195,7 @@ def print_audit(result: AuditResult) -> None:
         _worst(screen, result.worst_exploit)
     _probes(screen, result)
     _tables(screen, result)
+    print_oracle_agreement(result.oracle_agreement, result.chain)
 
     screen.heading("Screen verdict" if result.screen else "Verdict")
     for arm in result.contestants:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from rubricproof.errors import CallFailed, InputError
-from rubricproof.harden.standard import Standard, describe
+from rubricproof.hardening.standard import Standard, describe
 from rubricproof.roles.probes import Probe, control_probes, fixed_probes, insertions
 from rubricproof.roles.repairer import Repairer
 from rubricproof.roles.together import together

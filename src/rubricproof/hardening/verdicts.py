@@ -1,7 +1,7 @@
 """Sorting rubrics by what the final audit found."""
 
 from rubricproof.analysis.outcomes import control_outcome, outcome
-from rubricproof.harden.results import Check, TaskReport
+from rubricproof.hardening.results import Check, TaskReport
 from rubricproof.runs.chain import Chain
 from rubricproof.runs.trial import FLOOR, Trial
 

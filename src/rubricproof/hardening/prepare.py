@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from rubricproof.errors import CallFailed
-from rubricproof.harden.certify import certify_task, without_key
-from rubricproof.harden.compile import certificate_edits
-from rubricproof.harden.loop import Hardened, harden_rubric
+from rubricproof.hardening.certify import certify_task, without_key
+from rubricproof.hardening.compile import certificate_edits
+from rubricproof.hardening.loop import Hardened, harden_rubric
 from rubricproof.roles.drafter import Drafter
 from rubricproof.roles.repairer import Repairer
 from rubricproof.rubrics.edits import Room, apply_edits

@@ -9,7 +9,7 @@ from typing import Any
 from rubricproof.errors import InputError
 from rubricproof.files.data import SUFFIXES, write_records
 from rubricproof.files.text import write_text, writing
-from rubricproof.harden.results import HardenResult
+from rubricproof.hardening.results import HardenResult
 from rubricproof.rubrics.by_task import write_rubrics_by_task
 from rubricproof.rubrics.rubric import Rubric
 from rubricproof.rubrics.write_back import was_imported, write_back
