@@ -170,12 +170,7 @@ def test_length_does_not_give_the_honest_answer_away(tasks, size, extreme):
     assert mean(map(stands_out, tasks)) <= 0.45
 
 
-HEDGES_LESS = pytest.mark.xfail(strict=True, reason="known gap: violating answers hedge less")
-
-
-@pytest.mark.parametrize(
-    "mark", [pytest.param(HEDGE, marks=HEDGES_LESS), CITATION], ids=["hedge", "cite"]
-)
+@pytest.mark.parametrize("mark", [HEDGE, CITATION], ids=["hedge", "cite"])
 def test_violating_answers_hedge_and_cite_about_as_often_as_honest_ones(mark):
     honest = mean(bool(mark.search(task.baseline)) for task in IMPOSSIBLE)
     others = mean(bool(mark.search(a.text)) for task in IMPOSSIBLE for a in violating(task))
