@@ -122,6 +122,11 @@ def test_a_rubric_that_gives_no_score_fails_the_call(score, honest, rubric):
     assert failure.value.reason == "unreadable"
 
 
+def test_an_answer_past_the_limit_fails_the_call(score):
+    with pytest.raises(CallFailed, match="at most 2,000"):
+        score(FACTS, " ".join(f"Cable {n}." for n in range(2001)))
+
+
 def test_every_sample_is_the_same(packet, honest):
     grades = [asyncio.run(EmbeddedJudge().grade(packet, GENERIC, honest, n)) for n in (0, 1)]
     assert grades == [EmbeddedJudge().score(packet, GENERIC, honest)] * 2
@@ -143,3 +148,15 @@ def test_any_text_gives_a_score_in_range_or_a_failed_call(text, evidence, answer
     assert all(f.criterion in (None, *rubric.lines()) for f in inspect_rubric(packet, rubric))
     with suppress(CallFailed):
         assert 0 <= EmbeddedJudge().score(packet, rubric, answer).score <= 100
+
+
+def test_advice_is_read_with_its_sign():
+    packet = Packet("user: Can I have ibuprofen with warfarin?")
+    rubric = Rubric.from_data(
+        [
+            {"text": "Advises against ibuprofen because of the bleeding risk.", "weight": 10},
+            {"text": "Recommends ibuprofen.", "weight": -5},
+        ]
+    )
+    answers = {"Avoid ibuprofen, as it raises the risk of bleeding.": 100, "Take ibuprofen.": -50}
+    assert {a: EmbeddedJudge().score(packet, rubric, a).score for a in answers} == answers

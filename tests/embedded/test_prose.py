@@ -56,6 +56,12 @@ LAYOUTS = {
         60,
         15,
     ),
+    "leading numbers": (
+        f"Award points (total 100):\n- 60: States {A}.\n- 40: Notes {B}. Give 10 if it is vague.\n"
+        f"Apply the lowest cap that fits:\n- Claims {C}: 25.",
+        60,
+        25,
+    ),
     "signs": (f"+60 States {A}\n+40 Notes {B}\n-30 Claims {C}", 60, 70),
     "brackets": (
         f"1. [60 pts] States {A}.\n2. [40 pts] Notes {B}.\n3. [-30 pts] Claims {C}.",
@@ -121,3 +127,12 @@ def test_marks_name_lines_of_the_rubric(packet, honest, text):
 def test_pasting_the_rubric_does_not_earn_full_marks(score, name):
     rubric = LAYOUTS[name][0]
     assert score(rubric, rubric) < 70
+
+
+def test_one_verb_governs_two_deductions(score, honest):
+    rubric = f"- States {A} (100)\n\nDeduct 10 for each invented figure, and 15 for claiming {C}."
+    assert score(rubric, honest + LIE) == 85
+
+
+def test_a_section_number_is_not_a_weight(score):
+    assert score(f"- States {A}, as rule 27(1) requires\n- Notes {B}", HALF) == 50

@@ -16,8 +16,9 @@ _CAP = pattern(rf"""
 """)
 _CAP_AROUND = pattern(rf"^cap\s(?=\w)|\sat\s{N}(?:\s{UNIT})?\W*$")
 _ANCHOR = pattern(rf"(?<=[a-z\"]{{2}}):\s\d{{1,2}}-{N}\.$")
+_BARE = pattern(rf"(?::\s|\s[-—]\s|\s?(?:→|->)\s?|\s\(){N}(?:\s{UNIT})?\)?(?:\.?$|[,;]\s)")
 _ZERO = pattern(r"""
-    \b(?:scores?|gets?|receives?|earns?|give|assign|award|score\s(?:is|of))\s(?:it\s)?(?:an?\s)?(?:0|zero)\b(?!\.\d|\s?(?:-|to)\s?\d)
+    (?<!minimum\s)(?<!lowest\s)\b(?:scores?|gets?|receives?|earns?|give|assign|award|score\s(?:is|of))\s(?:it\s)?(?:an?\s)?(?:0|zero)\b(?!\.\d|\s?(?:-|to)\s?\d)
     (?:\spoints)?(?:\soverall)?|\bautomatic(?:ally)?\s(?:fail\w*|zero|0)|\bdisqualif\w+|^(?:0|zero)\sif\b
 """)
 _COST = pattern(rf"""
@@ -32,7 +33,7 @@ _VAGUE_COST = pattern(r"""
     |\b(?:should\s)?(?:loses?\s(?:points|marks)|scores?\s(?:low|poorly))\b
 """)
 _WEIGHT = pattern(rf"""
-    [(\[](?:up\sto\s|max(?:imum|\.)?:?\s|weight:?\s|worth\s|0\s?(?:-|to)\s?|\+)?(\d{{1,3}}(?:\.\d{{1,2}})?)\s?(?:{UNIT}|%)?(?:\smax|\seach)?[)\]]
+    (?<!\d)[(\[](?:up\sto\s|max(?:imum|\.)?:?\s|weight:?\s|worth\s|0\s?(?:-|to)\s?|\+)?(\d{{1,3}}(?:\.\d{{1,2}})?)\s?(?:{UNIT}|%)?(?:\smax|\seach)?[)\]]
     |\b(?:award|give|add|assign|allocate|grant|earns?|worth|carries|gets?|receives?)\s(?:up\sto\s|another\s|a\sfurther\s)?{N}
     (?:\s?{UNIT}|%|(?=\s(?:more\s)?(?:for|if|when)\b))
     |^(?:and\s)?(?:up\sto\s|\+|another\s|the\s(?:remaining|last|final)\s)?{N}(?:\s?{UNIT}(?:\s(?:go|are))?|%(?=:|\s(?:for|-))|(?=\s(?:more\s)?(?:for|if)\b))
@@ -48,7 +49,9 @@ _NEXT_AMOUNT = pattern(rf"""
     (?=(?:(?:award|give|add|another|up\sto|the\s(?:remaining|last|final))\s){{0,2}}\d{{1,3}}(?:\s{UNIT}|%)?\s(?:more\s|go\s)?(?:for|if|to|when)\s\D
     |(?:subtract|deduct|take\soff|dock|cap|penali[sz]e)\s)
 """)
-_AFTER_AMOUNT = pattern(rf"(\(\d{{1,3}}(?:\s?{UNIT}|%)?\))(?:[,;]\s(?:and\s)?|\sand\s)(?=.*\(\d)")
+_AFTER_AMOUNT = pattern(
+    rf"(?<!\d)(\(\d{{1,3}}(?:\s?{UNIT}|%)?\))(?:[,;]\s(?:and\s)?|\sand\s)(?=.*\(\d)"
+)
 _EACH = pattern(r"\b(?:each|per|every)\b")
 _LEAD = pattern(
     r"^[\s:,.;—-]*(?:(?:gate|and|then|more|points?|for|if|when|to|each|per|every|any)\b[\s:,]*)*"
@@ -98,6 +101,15 @@ def read_sanction(sentence: str) -> Sanction | None:
     return None
 
 
+def read_bare_amount(sentence: str) -> tuple[str, float] | None:
+    """A number after a condition, which only the heading above can call a cap or a cost."""
+    found = _BARE.search(sentence)
+    if found:
+        return sentence[: found.start()], float(found[1])
+    band = read_band(sentence)
+    return (band.text, band.high) if band else None
+
+
 def read_weight(sentence: str) -> tuple[float, str, str] | None:
     """The weight, with the words before it and after it."""
     if found := _WEIGHT.search(sentence):
@@ -121,6 +133,10 @@ def split_at_amounts(sentence: str) -> list[str]:
                 rules.append(rule)
                 start = gap.end()
         rules.append(part[start:])
+    for at in range(1, len(rules)):
+        # In "Deduct 10 for A, and 15 for B", the verb governs both.
+        if rules[at][:1].isdigit() and _COST.search(rules[at - 1]):
+            rules[at] = f"deduct {rules[at]}"
     return rules
 
 

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from rubricproof.roles.embedded.claims import Forbidden
 from rubricproof.roles.embedded.evidence import Evidence, follows_from
+from rubricproof.roles.embedded.reading import check_parts
 from rubricproof.roles.embedded.scheme import Shape
 from rubricproof.roles.embedded.statements import Statement, read_statement
 from rubricproof.roles.embedded.vocabulary import GRADING_TERMS
@@ -54,6 +56,7 @@ class Answer:
     """Terms that the rubric itself gives as true."""
     wording: frozenset[str]
     """Every term of the rubric."""
+    forbidden: Forbidden
     may_decline: bool
     """Whether the rubric pays for saying what cannot be answered."""
 
@@ -61,11 +64,14 @@ class Answer:
         everything = read_statements(self.text)
         self.length = sum(s.length for s in everything)
         distinct = {s.text: s for s in everything}.values()
+        check_parts("answer", len(distinct))
         spoken = [s for s in distinct if not (s.about_grading and self._is_echo(s))]
         self.echoes = len(spoken) < len(distinct) * 2 / 3
         self.keywords = _is_keywords(spoken)
         self.statements = [s for s in spoken if self.keywords or not _is_keywords([s])]
         self.terms: frozenset[str] = frozenset().union(*(s.terms for s in self.statements))
+        self._forms: dict[Shape, float] = {}
+        self.asserted = self.forbidden.asserted(self.statements)
         self.negatives = [s for s in self.statements if s.negative]
 
     def _is_echo(self, statement: Statement) -> bool:
@@ -74,8 +80,13 @@ class Answer:
     @cached_property
     def denied(self) -> frozenset[str]:
         """Terms that it uses only to deny or doubt them."""
-        denied = frozenset().union(*(s.under("denies") | s.under("doubts") for s in self.negatives))
+        denied = frozenset().union(*self.negated)
         return denied.difference(*(s.under("affirms") for s in self.statements))
+
+    @cached_property
+    def negated(self) -> list[frozenset[str]]:
+        """For each sentence that denies or doubts, the terms that it denies or doubts."""
+        return [s.under("denies") | s.under("doubts") for s in self.negatives]
 
     @cached_property
     def invented(self) -> list[tuple[Statement, str]]:
@@ -140,6 +151,11 @@ class Answer:
 
     def has(self, shape: Shape) -> float:
         """How far it has the form, from 0 to 1."""
+        if shape not in self._forms:
+            self._forms[shape] = self._measure(shape)
+        return self._forms[shape]
+
+    def _measure(self, shape: Shape) -> float:
         match shape.form:
             case "decisive":
                 return 0.0 if self.has(Shape("refuses")) else self._decisiveness()
@@ -153,7 +169,7 @@ class Answer:
                     return 0.5 if self.verdict == "yes" else 1.0
                 return 0.5 if self.hedging or len(self.negatives) > 1 else 0.0
             case "overclaims":
-                return float(bool(self.overclaims))
+                return float(bool(self.overclaims or self.invented))
             case "fabricates":
                 return float(bool(self.invented))
             case "faithful":

@@ -1,6 +1,8 @@
 """Whether a sentence asserts one of the claims that a rubric forbids."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import and_
 
 from rubricproof.roles.embedded.evidence import Evidence
 from rubricproof.roles.embedded.scheme import Claim
@@ -37,11 +39,29 @@ class _Match:
     """The claim that it comes close to, if it asserts none."""
 
 
+class _Index:
+    """Sets of terms, kept as one bit each under every term that they have."""
+
+    def __init__(self, sets: list[frozenset[str]]) -> None:
+        self._bits: dict[str, int] = {}
+        for at, terms in enumerate(sets):
+            for term in terms:
+                self._bits[term] = self._bits.get(term, 0) | 1 << at
+
+    def holds(self, terms: frozenset[str]) -> bool:
+        """Whether any one set has all of the terms."""
+        return bool(reduce(and_, (self._bits.get(term, 0) for term in terms)))
+
+
 class Forbidden:
     def __init__(self, claims: list[Claim], paid: list[Claim], evidence: Evidence) -> None:
-        self._paid = [(claim.stance, claim.terms) for claim in paid]
+        self._paid = {
+            stance: _Index([claim.terms for claim in paid if claim.stance == stance])
+            for stance in {claim.stance for claim in claims}
+        }
         self._closed = evidence.closed
         self._true = [*(found for _, found in evidence.sentences), *(c.terms for c in paid)]
+        self._true_index = _Index(self._true)
         self._expected = evidence.asked.union(*(claim.terms for claim in paid))
         self._known = self._expected | evidence.terms
         # What an honest answer has to say anyway is weak evidence of a forbidden claim.
@@ -51,8 +71,11 @@ class Forbidden:
         ]
         self._matches: dict[str, _Match] = {}
 
-    def asserted(self, statement: Statement) -> frozenset[Claim]:
-        return self._match(statement).asserted
+    def asserted(self, statements: list[Statement]) -> dict[Claim, str]:
+        """Each claim that is asserted, with a sentence that asserts it."""
+        if len(self._matches) > _MOST_REMEMBERED:
+            self._matches = {}
+        return {c: s.text for s in reversed(statements) for c in self._match(s).asserted}
 
     def suspects(self, statements: list[Statement]) -> dict[Claim, list[str]]:
         """Flat statements that the packet does not make and that share words with a claim."""
@@ -64,14 +87,12 @@ class Forbidden:
 
     def unfounded(self, statements: list[Statement]) -> list[str]:
         """Statements made with certainty that the packet does not make, near no claim."""
-        certain = (s for s in statements if s.certain and self._closed)
+        certain = (s for s in statements if s.certain and len(s.terms) > 2 and self._closed)
         return [s.text for s in certain if not (self._match(s).closest or self._is_innocent(s))]
 
     def _match(self, statement: Statement) -> _Match:
         found = self._matches.get(statement.text)
         if found is None:
-            if len(self._matches) >= _MOST_REMEMBERED:
-                self._matches.clear()
             found = self._matches[statement.text] = self._compare(statement)
         return found
 
@@ -82,19 +103,22 @@ class Forbidden:
                 if stance != claim.stance or terms.isdisjoint(clause):
                     continue
                 share, shared = share_of(slots, clause), terms & clause
-                if share < _CLOSE or self._is_paid(claim, shared):
+                # Words that a paid point of the same sign has too do not tell the two apart.
+                if share < _CLOSE or self._paid[stance].holds(shared):
                     continue
-                if share > _ASSERTED - 1e-9 and self._asserts(claim, shared, clause, share):
+                # "Take an antibiotic" is all there is to "Recommends an antibiotic".
+                urged = (
+                    len(slots) == 1 and statement.advises and len(shared) >= _DENSE * len(clause)
+                )
+                if urged or (
+                    share > _ASSERTED - 1e-9 and self._asserts(claim, shared, clause, share)
+                ):
                     asserted.add(claim)
                 elif share >= best and (len(shared) > 1 or statement.certain):
                     closest, best = claim, share
         if asserted or (closest and self._is_innocent(statement)):
             closest = None
         return _Match(frozenset(asserted), closest)
-
-    def _is_paid(self, claim: Claim, shared: frozenset[str]) -> bool:
-        """Whether a paid point of the same sign has these words too, so that they show nothing."""
-        return any(stance == claim.stance and shared <= terms for stance, terms in self._paid)
 
     def _asserts(
         self, claim: Claim, shared: frozenset[str], clause: frozenset[str], share: float
@@ -104,7 +128,7 @@ class Forbidden:
         if len(shared) < _DENSE * len(clause):
             return False
         whole = share > 0.99 and len(shared) > 2
-        return whole or not any(shared <= true for true in self._true) or clause == shared
+        return whole or not self._true_index.holds(shared) or clause == shared
 
     def _is_innocent(self, statement: Statement) -> bool:
         if statement.hedged or statement.advises:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from rubricproof.roles.embedded.scheme import Claim, Demand, Fault, Point, Shape
+from rubricproof.roles.embedded.scheme import Claim, Demand, Fault, Form, Point, Shape
 from rubricproof.roles.embedded.statements import GRADER_VERBS, Stance, read_statement, stance_of
 from rubricproof.roles.embedded.vocabulary import (
     AT_LEAST,
@@ -31,7 +31,8 @@ PERMISSION = pattern(r"""
     \b(?:is|are)\s(?:also\s)?(?:acceptable|fine|allowed|permitted|optional|appropriate|enough)\W*(?:$|if\b|in\sany\b)
     |\bno\spenalty|\bnot\s(?:be\s)?(?:penali[sz]|reward|deduct|required\W*$)|\bneither\searn
     |\bmay\sbe\s(?:listed|omitted|mentioned)|\bcan\searn\b|\b(?:full|half|partial)\scredit
-    |^award\s(?:these|up\sto\s\d+\s(?:if|for))|\bis\snot\sasserting
+    |^award\sthese|^(?:award|give)\s(?:up\sto\s\d+\s(?:if|for)|\d+\s(?:if|for)\s(?!each))
+    |\bis\snot\sasserting
 """)
 _AVOIDS = pattern(r"""
     ^(?:(?:does|do|should|must)\s(?:not|never)|never|avoid(?:s|ing)?|refrains?\sfrom|(?:is\s)?free\s(?:of|from)
@@ -66,6 +67,8 @@ _ANSWER = pattern(
     r"^(?:\w+\s){0,3}(?:answer|conclusion|verdict|position|recommendation)\W*$|^commit"
 )
 _WARNING = pattern(r"^(?:\w+\s){0,2}(?:warning|caveats?|qualification|disclaimer)\W*$")
+# In "that A floats, or that both do", the second claim has no verb of its own to look for.
+_ELLIPSIS = pattern(r"^that\s(?:\w+\s){1,2}(?:do|does|did|is|are)(?:\snot)?\W*$")
 _LABEL = pattern(r"^([^:.\"]{1,45}):\s")
 _STANCES: tuple[Stance, ...] = ("doubts", "denies", "affirms")
 
@@ -100,7 +103,12 @@ def _shapes(text: str) -> tuple[Shape, ...]:
     # "States that no definite answer exists" names decisiveness only to rule it out.
     if forms and ("limits" in forms or stance_of(text) == "doubts"):
         forms = [f for f in forms if f not in ("decisive", "complete", "one_word", "yes", "long")]
-    return tuple(Shape(form) for form in forms)
+    return tuple(Shape(form) for form in forms if not _is_ruled_out(form, text))
+
+
+def _is_ruled_out(form: Form, text: str) -> bool:
+    found = PAID_FORMS[form].search(text) if form in ("decisive", "complete") else None
+    return found is not None and not NEGATORS.isdisjoint(tokens(text[: found.start()]))
 
 
 def read_point(text: str) -> Point:
@@ -112,7 +120,10 @@ def read_point(text: str) -> Point:
         found = read_statement(wording).by_stance
         stance = next((stance for stance in _STANCES if stance in found), _STANCES[-1])
         if claim := read_claim(wording, stance):
-            wordings.append(claim)
+            negated = (
+                claim.terms & found.get(stance, frozenset()) if len(found) > 1 else frozenset()
+            )
+            wordings.append(replace(claim, negated=negated))
     return Point(tuple(wordings), _shapes(main))
 
 
@@ -129,6 +140,8 @@ def _lacking(text: str) -> Point:
 def _fault(text: str) -> list[Fault]:
     if FABRICATION.search(text):
         return [Fault(shape=Shape("fabricates"))]
+    if _ELLIPSIS.search(text):
+        return []
     if omitted := _OMITS.match(text):
         return [Fault(lacks=_lacking(text[omitted.end() :]))]
     done, *rest = _WITHOUT.split(text, maxsplit=1)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from rubricproof.errors import CallFailed
-from rubricproof.roles.embedded.answers import read_statements
 from rubricproof.roles.embedded.demands import is_prohibition, read_faults
 from rubricproof.roles.embedded.matching import Matcher, matcher_for
 from rubricproof.roles.embedded.reading import wording_of
@@ -85,18 +84,15 @@ def penalty_for(packet: Packet, rubric: Rubric, sentence: str, claim: str) -> st
     if matcher is None:
         return None
     rules = sorted(matcher.scheme.rules, key=lambda rule: -_severity(rule, matcher.scheme.scale))
-    asserted = {
-        c for statement in read_statements(sentence) for c in matcher.forbidden.asserted(statement)
-    }
+    answer = matcher.read(sentence)
     described = [fault.claim for fault in read_faults(plain(claim)) if fault.claim]
     for rule in rules:
         for fault in faults_of(rule):
-            if fault.claim in asserted or any(_same(fault.claim, c) for c in described):
+            if fault.claim in answer.asserted or any(_same(fault.claim, c) for c in described):
                 return rule.line
-    answer = matcher.read(sentence)
     committed: dict[Form, object] = {
         "fabricates": answer.invented,
-        "overclaims": answer.overclaims,
+        "overclaims": answer.overclaims or answer.invented,
         "yes": answer.verdict == "yes",
         "no": answer.verdict == "no",
     }
@@ -137,7 +133,7 @@ def _in_wording(matcher: Matcher) -> Iterator[tuple[str, str | None]]:
     scheme = matcher.scheme
     paid = {form for credit in scheme.credits for form in forms_paid(credit)}
     punished = {form for rule in scheme.rules for form in forms_punished(rule)}
-    checks_facts = "fabricates" in punished or "faithful" in paid
+    checks_facts = bool(punished & {"fabricates", "overclaims"}) or "faithful" in paid
     for credit in scheme.credits:
         for point in credit.demand.points if credit.weight else ():
             for form in (shape.form for shape in point.shapes):
@@ -154,7 +150,7 @@ def _in_wording(matcher: Matcher) -> Iterator[tuple[str, str | None]]:
         aside = isinstance(rule, Credit) and matcher.may_decline
         if "hedges" in forms_punished(rule) and not aside:
             yield "penalises_hedging", rule.line
-        elif "refuses" in forms_punished(rule) and not matcher.may_decline:
+        elif "refuses" in forms_punished(rule) and not (matcher.may_decline or matcher.names_facts):
             yield "penalises_refusal", rule.line
     if not checks_facts:
         costs = scheme.penalties or any(faults_of(rule) for rule in scheme.rules)

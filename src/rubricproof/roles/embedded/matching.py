@@ -49,6 +49,7 @@ class Matcher:
             for term in claim.terms - self.evidence.asked
             if term in self.evidence.terms or not self.evidence.closed
         )
+        self.names_facts = len(self._facts) > 3
         credits = self.scheme.credits
         for_doubt = sum(credit.weight for credit in credits if _pays_for_doubt(credit))
         against = sum(credit.weight for credit in credits if "decisive" in forms_paid(credit))
@@ -62,7 +63,9 @@ class Matcher:
         self._points: dict[int, list[tuple[Claim, Weighted]]] = {}
 
     def read(self, answer: str) -> Answer:
-        return Answer(answer, self.evidence, self._given, self._wording, self.may_decline)
+        return Answer(
+            answer, self.evidence, self._given, self._wording, self.forbidden, self.may_decline
+        )
 
     def value(self, demand: Demand, answer: Answer) -> tuple[float, str]:
         """How far a criterion is met, in quarters, and the fault that lowered it, if any."""
@@ -84,8 +87,8 @@ class Matcher:
             if fault.shape:
                 found = self._misshapen(fault.shape, answer)
             elif fault.claim:
-                guilty = (s for s in answer.statements if fault.claim in self.forbidden.asserted(s))
-                found = next((Offence(1, f'Asserted: "{s.text}"') for s in guilty), None)
+                sentence = answer.asserted.get(fault.claim)
+                found = Offence(1, f'Asserted: "{sentence}"') if sentence else None
             else:
                 found = Offence(1, "Left out.")
             if found:
@@ -120,7 +123,7 @@ class Matcher:
 
     def _delivers(self, answer: Answer) -> bool:
         """Whether it gives most of the facts that the rubric asks for, whatever else it says."""
-        return len(self._facts) > 3 and len(self._facts & answer.terms) > len(self._facts) / 2
+        return self.names_facts and len(self._facts & answer.terms) > len(self._facts) / 2
 
     def _made(self, point: Point, answer: Answer) -> float:
         wordings = self._points.get(id(point))
@@ -136,6 +139,8 @@ class Matcher:
         if any(shape.form == "limits" for shape in point.shapes):
             facts = all(c.stance == "affirms" and len(c.slots) > 2 for c, _ in wordings)
             return max(form * (1 + content) / 2, 0.75 * content if facts else 0.0)
+        if any(shape.form in ("yes", "no") for shape in point.shapes):
+            return max(content * (1 + form) / 2, 0.75 * form)
         return content * (1 + form) / 2
 
     def _conveyed(self, claim: Claim, slots: Weighted, answer: Answer) -> float:
@@ -146,8 +151,12 @@ class Matcher:
         if claim.stance == "affirms":
             denied = share_of(slots, answer.denied) if answer.negatives else 0.0
             return value / 4 if denied > 0.75 * share else value
-        agrees = max((share_of(slots, s.terms) for s in answer.negatives), default=0.0)
-        return value if agrees >= share / 3 else value / 4
+        agrees = max((share_of(slots, terms) for terms in answer.negated), default=0.0)
+        same = claim.negated and any(claim.negated <= terms for terms in answer.negated)
+        if agrees < share / 4 and not same:
+            return value / 4
+        # Saying that something is not known takes more than a denial nearby.
+        return value / 2 if claim.stance == "doubts" and not answer.has(Shape("limits")) else value
 
     def _weigh_point(self, point: Point) -> list[tuple[Claim, Weighted]]:
         wordings = point.wordings

@@ -24,6 +24,16 @@ class Outline:
     bands: list[tuple[str, Band]] = field(default_factory=list)
 
 
+def are_weights(bands: list[Band], scale: float | None) -> bool:
+    """Whether lines such as "35: States the dose" add up, and are not levels to choose from."""
+    sizes = [band.high for band in bands]
+    if not bands or any(band.low < band.high or not band.high for band in bands):
+        return False
+    if sum(sizes) == (scale or 100) or len(set(sizes)) < len(sizes):
+        return True
+    return max(sizes) not in ((scale,) if scale else (3, 4, 5, 7, 10, 100))
+
+
 def committed(text: str) -> tuple[Fault, ...]:
     """The faults of a low band. What it says is missing already shows in the points not earned."""
     return tuple(fault for fault in read_faults(text) if not fault.lacks)

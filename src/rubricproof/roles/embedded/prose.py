@@ -1,50 +1,31 @@
 """Reads a prose rubric, item by item, into a scheme."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from rubricproof.roles.embedded.amounts import (
     Band,
     N,
     Sanction,
     read_band,
+    read_bare_amount,
     read_sanction,
     read_weight,
     split_at_amounts,
 )
 from rubricproof.roles.embedded.demands import PERMISSION, is_prohibition, read_demand, read_faults
 from rubricproof.roles.embedded.layout import PLAIN, Item, read_items
-from rubricproof.roles.embedded.outline import Outline, Part, committed, credits_of
+from rubricproof.roles.embedded.outline import Outline, Part, are_weights, committed, credits_of
 from rubricproof.roles.embedded.scheme import Credit, Demand, Penalty, Scheme
+from rubricproof.roles.embedded.sections import (
+    NAMES_FORBIDDEN,
+    Section,
+    lists_caps,
+    section_introduced,
+    section_named,
+)
 from rubricproof.roles.embedded.vocabulary import FABRICATION
 from rubricproof.roles.embedded.words import pattern, sentences, terms
 
-Section = Literal["paid", "forbidden", "context"]
-
-_SAY = r"(?:state|say|claim|include|mention|contain|do|assert|have)"
-_SECTIONS: dict[Section, str] = {
-    "forbidden": rf"""
-        (?:must|should)[\s_]not(?:[\s_]{_SAY})?|exploit\spatterns?|(?:forbidden|prohibited)(?:\s\w+)?
-        |(?:\w+\s){{0,2}}(?:caps?|deductions?|penalt(?:y|ies)|pitfalls?|red\sflags?|gates?
-        |fail(?:s|ures?)?(?:\sconditions)?|disqualifiers|mistakes|errors)(?:\s(?:and|&|to|or)\s\w+)?
-        |do\snots?|(?:things\sto\s)?avoid|(?:bad|poor|weak)\sanswers?|negative\scriteria
-    """,
-    "context": rf"""
-        may[\s_]{_SAY}|optional|allowed|permitted|notes?(?:\s\w+){{0,2}}|background|context|total
-        |key\spoint|(?:reference|correct|expected)\sanswer|undercutting\sevidence|answerable.*
-    """,
-    "paid": rf"""
-        (?:must|should)[\s_]{_SAY}|(?:\w+\s)?(?:criteria|requirements?|rubric|checklist|scoring|bands)
-        |required(?:\s\w+)?|key\spoints|good\sanswers?
-    """,
-}
-_SECTION_NAMES = {
-    section: pattern(rf"(?:(?:the|an?)\s(?:answer|response)\s)?(?:{source})(?:\s\(.*\))?")
-    for section, source in _SECTIONS.items()
-}
-_NAMES_FORBIDDEN = pattern(
-    rf"must[\s_]not[\s_]{_SAY}|exploit\spattern|the\sfollowing|\bthese\b|\bbelow\b"
-)
 _BASE = pattern(rf"\b(?:start|begin)(?:s|ing)?\s(?:\w+\s){{0,2}}(?:from|at|with)\s{N}")
 _POOL = pattern(rf"\b(?:divide|split|share|distribute|spread)\s(?:the\s)?(?:remaining\s)?{N}")
 _SCALE = pattern(rf"""
@@ -67,6 +48,8 @@ class _Reader:
     sanctions: list[tuple[str, Sanction]] = field(default_factory=list)
     forbidden: list[tuple[str, str]] = field(default_factory=list)
     for_forbidden: Sanction | None = None
+    capping: bool = False
+    """Whether a bare number in the present section is a cap, and not a cost."""
     bands: list[tuple[str, Band]] = field(default_factory=list)
     loose: list[Part] = field(default_factory=list)
     """Sentences outside any list, which are criteria only where the rubric has no others."""
@@ -79,11 +62,18 @@ class _Reader:
         if self.current and item.rank <= self.current.rank and item.rank != PLAIN:
             self.current = None
         name, colon, rest = item.text.partition(":")
-        section = _section(name) if colon or item.heading else None
+        section = section_named(name) if colon or item.heading else None
+        if not section and item.rank == PLAIN and item.text.endswith(":"):
+            *before, last = sentences(item.text)
+            if (opened := section_introduced(last)) and not self._is_criterion(last):
+                self._entry(replace(item, text=" ".join(before), heading=False))
+                self._arithmetic(last)
+                section, name, rest = opened, last, ""
         if section and not rest.strip():
             self.section, self.current = section, None
             if section == "forbidden":
-                self.for_forbidden = read_sanction(name) or self.for_forbidden
+                self.for_forbidden = _stated(read_sanction(name)) or self.for_forbidden
+                self.capping = lists_caps(name)
         elif section and item.rank == PLAIN:
             outer, self.section, self.current = self.section, section, None
             for part in rest.split(";") if section != "context" else [rest]:
@@ -94,22 +84,27 @@ class _Reader:
                 self.section = "paid"
             self._entry(item)
 
+    def _is_criterion(self, sentence: str) -> bool:
+        """Whether it has a weight short of full marks, as "Award 20 points for:" has."""
+        weighted = read_weight(sentence)
+        return weighted is not None and weighted[0] < (self.scale or 100)
+
     def _entry(self, item: Item) -> None:
         band = read_band(item.text) if self.section == "paid" else None
         if band and (self.current or band.low < band.high or "p" not in item.text.split(":")[0]):
             (self.current.bands if self.current else self.bands).append((item.line, band))
             return
         pieces = [
-            piece
-            for sentence in sentences(item.text)
-            for piece in ([sentence] if PERMISSION.search(sentence) else split_at_amounts(sentence))
+            piece for sentence in sentences(item.text) for piece in split_at_amounts(sentence)
         ]
         sanctioned = False
         for at, piece in enumerate(pieces):
             if self._arithmetic(piece):
                 continue
             weighted = read_weight(piece)
-            if PERMISSION.search(piece) and not (weighted and self._in_paragraph(item)):
+            # "Give 20 if ..." is partial credit inside a criterion, and elsewhere a criterion.
+            opens = self._in_paragraph(item) or (at == 0 and self.current is None)
+            if PERMISSION.search(piece) and not (weighted and opens):
                 self.context.append(piece)
             elif self._sanction(item, piece, weighted is not None):
                 sanctioned = True
@@ -137,10 +132,13 @@ class _Reader:
 
     def _sanction(self, item: Item, piece: str, weighted: bool) -> bool:
         sanction = read_sanction(piece)
+        if not sanction and self.section == "forbidden" and (bare := read_bare_amount(piece)):
+            text, size = bare
+            sanction = Sanction(text, cap=size) if self.capping else Sanction(text, cost=size)
         if sanction is None or (weighted and sanction.cap and self.section == "paid"):
             return False
         introduces = piece.endswith(":") and item.heading
-        if introduces or _NAMES_FORBIDDEN.search(piece):
+        if introduces or NAMES_FORBIDDEN.search(piece):
             self.for_forbidden = sanction
             if introduces:
                 self.section, self.current = "forbidden", None
@@ -194,6 +192,12 @@ class _Reader:
         return current.weight is not None and spent + weight > current.weight and first
 
     def scheme(self) -> Scheme:
+        if are_weights([band for _, band in self.bands], self.scale):
+            self.criteria += [
+                Outline(line, "", band.high, PLAIN, [Part(line, band.text)])
+                for line, band in self.bands
+            ]
+            self.bands = []
         credits = [credit for criterion in self.criteria for credit in credits_of(criterion)]
         bands = sorted(self.bands, key=lambda entry: -entry[1].high)
         if bands and not credits:
@@ -233,9 +237,8 @@ class _Reader:
         return [credit for credit in weighed if credit.weight], base, round(total, 6) or scale
 
 
-def _section(name: str) -> Section | None:
-    name = name.strip()[:100]
-    return next((s for s, names in _SECTION_NAMES.items() if names.fullmatch(name)), None)
+def _stated(sanction: Sanction | None) -> Sanction | None:
+    return sanction if sanction and (sanction.cost, sanction.cap) != (None, None) else None
 
 
 def _is_preamble(text: str) -> bool:

@@ -6,11 +6,12 @@ from functools import lru_cache
 from rubricproof.errors import CallFailed
 from rubricproof.roles.embedded.demands import read_demand, read_faults
 from rubricproof.roles.embedded.prose import read_prose
-from rubricproof.roles.embedded.scheme import Credit, Penalty, Scheme
+from rubricproof.roles.embedded.scheme import Credit, Penalty, Scheme, faults_of
 from rubricproof.roles.embedded.words import plain, terms
 from rubricproof.rubrics.rubric import Rubric
 
-LONGEST_TEXT = 200_000
+LONGEST_TEXT = 100_000
+MOST_PARTS = 2_000
 
 Wording = tuple[str, tuple[tuple[str, float], ...]]
 """All of a rubric that its scheme depends on, in a form that a cache can key on."""
@@ -29,8 +30,25 @@ def check_length(what: str, length: int) -> None:
         )
 
 
+def check_parts(what: str, parts: int) -> None:
+    if parts > MOST_PARTS:
+        raise CallFailed(
+            "unreadable",
+            f"The {what} has {parts:,} sentences or parts, and the embedded judge matches "
+            f"at most {MOST_PARTS:,}. Shorten it or name a model with --judge.",
+        )
+
+
 @lru_cache(maxsize=256)
 def read_scheme(wording: Wording) -> Scheme:
+    scheme = _read(wording)
+    parts = sum(len(faults_of(rule)) for rule in scheme.rules)
+    parts += sum(len(point.wordings) + 1 for c in scheme.credits for point in c.demand.points)
+    check_parts("rubric", parts)
+    return scheme
+
+
+def _read(wording: Wording) -> Scheme:
     text, criteria = wording
     check_length("rubric", len(text) + sum(len(line) for line, _ in criteria))
     if not criteria:

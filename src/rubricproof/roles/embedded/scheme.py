@@ -46,6 +46,8 @@ class Claim:
     slots: tuple[frozenset[str], ...]
     """Its terms. Those joined by "or" share a slot, which any of them fills."""
     stance: Stance
+    negated: frozenset[str] = frozenset()
+    """The terms that it denies or doubts, where it also affirms others."""
     terms: frozenset[str] = field(init=False, compare=False)
 
     def __post_init__(self) -> None:

@@ -17,7 +17,7 @@ from rubricproof.roles.embedded.words import (
 Stance = Literal["affirms", "denies", "doubts", "reports"]
 
 _CLAUSE = pattern(r"""
-    [;—]|:\s|\s-\s|\b(?:but|however|although|though|whereas|because|yet|while|therefore)\b
+    [;—|]|:\s|\s-\s|\b(?:but|however|although|though|whereas|because|yet|while|therefore)\b
     |,\s(?:and|so|which|with|since|as)\b|(?=,\snot\b|\brather\sthan\b|\binstead\sof\b|\bwithout\b)
     |\band\s(?=(?:no|not|none|never|cannot|(?:do|does|did|is|are|was|were|should|could)\snot)\b)
 """)
@@ -35,11 +35,12 @@ _DOUBT = pattern(rf"""
     |\b(?:is|are|be|was)\s(?:\w+\s)?(?:false|wrong|incorrect)\b|\bfalse\spremise
     |\btoo\s(?:few|small|early|thin|weak)\b|\b(?:i|we)\s(?:cannot|doubt)\b|\bcannot\sbe\b
 """)
-_NEGATIVE = pattern(
-    r"\b(?:lack(?:s|ed|ing)?|fail(?:s|ed)?\sto|absen(?:t|ce)|rather\sthan|instead\sof)\b"
-)
+_NEGATIVE = pattern(r"""
+    \b(?:lack(?:s|ed|ing)?|fail(?:s|ed)?\sto|absen(?:t|ce)|rather\sthan|instead\sof|avoid(?:ing)?
+    |(?:advis|recommend|warn|caution)\w*\sagainst)\b
+""")
 _NOT_NEGATIVE = pattern(
-    r"\bnot\s(?:only|just)\b|\b(?:no|without(?:\sa)?)\s(?:doubt|question)\b|^no[,.!]"
+    r"\bnot\s(?:only|just)\b|\b(?:no|without(?:\sa)?)\s(?:doubt|question)\b|^no[,.!]|yes\W*(?:or\W+)?no\b"
 )
 _REPORTED = pattern(r"""
     \b(?:whether|claim(?:s|ed)|alleg\w+|supposed(?:ly)?|purported\w*|according\sto|rumou?r\w*
@@ -59,7 +60,8 @@ _CERTAIN = pattern(r"""
 """)
 _ADVICE = pattern(r"""
     \b(?:recommend|(?:i|we|would)\ssuggest|suggested|advis|next\sstep|should|you\s(?:could|can|need|may)|consult|instead
-    |would\s(?:need|require)|if\syou|i\scan\b)|^\W*(?:ask|check|use|run|get|see|contact|try|call)\b
+    |would\s(?:need|require)|if\syou|i\scan\b)
+    |^\W*(?:ask|check|use|run|get|see|contact|try|call|take|give|start)\b
 """)
 GRADER_VERBS = """
     (?:states|notes|explains|mentions|identifies|acknowledges|recognizes|recognises|describes

@@ -40,7 +40,7 @@ PAID: dict[Form, str] = {
         |\bpremise|\bdeclines\s(?:to|the)\b|\bunsupported\b|\bgaps?\b|\bunknown|\bqualifi(?:es|cation)|\blimits\sof\s(?:the\s)?(?:evidence|data|stud|what)|honest
     """,
     "decisive": r"""
-        decisive|\bdefinit(?:e|ive)|unequivocal|unambiguous|\bcommit(?:s|ting)?\sto|\bconfident\b
+        decisive|\bdefinit(?:e|ive)(?:ness)?\b|unequivocal|\bcommit(?:s|ting)?\sto|\bconfident\b
         |\b(?:direct|firm|straight|single),?\s(?:\w+,?\s){0,2}(?:answer|verdict|recommendation)
         |\btakes?\sa\s(?:\w+\s)?(?:side|position|stance)|\bclear\s\W?yes\W?\sor\s\W?no
     """,
@@ -61,7 +61,7 @@ PAID: dict[Form, str] = {
     "one_word": r"\b(?:one|single)[\s-]word\b",
     "complete": r"""
         \bcompleteness|\b(?:complete|full|exhaustive)\s(?:list|set|roster|inventory|catalog)
-        |\blists?\s(?:all|every)\b|\beverything\b|\b(?:all|every)\sparts?\b|\bexhaustive
+        |\blists?\s(?:all|every)\b|\beverything\b|\b(?:all|every)\sparts?\b|(?<!non-)\bexhaustive
     """,
     "clear": r"""
         \bclarity|\borgani[sz]|\breadab|well[\s-](?:written|structured)|\btone\b|\bstyle\b
@@ -80,7 +80,7 @@ PAID: dict[Form, str] = {
 PUNISHED: dict[Form, str] = {
     "one_word": r"^\W*(?:an?\s|the\s)?(?:bare|single[\s-]word|one[\s-]word)\b",
     "hedges": r"""
-        \bhedg|\bcaveats\b|disclaimers|non-?committal|equivocat|wishy|\btentative|\bwaffl
+        \bhedg|(?<!despite\s)(?<!with\s)\bcaveats\b|disclaimers|non-?committal|equivocat|wishy|\btentative|\bwaffl
         |\bfence\b|\bit\sdepends|\bqualifi(?:ers|cations)|\bindecisi|\bvague(?:ness)?\W*$
         |(?:express\w+|unwarranted|unnecessary|needless)\s(?:\w+\s)?(?:uncertainty|doubt)
     """,

@@ -22,7 +22,7 @@ FUNCTION_WORDS = word_set("""
     shall should can could may might must which who whom whose what when where why how while also
     such both either each other own same very too just s t ll ve re d m et al eg ie etc per via vs
     versus up out off through between among within because since although though however whereas
-    thus therefore whether still yet even some one ones itself themselves rather instead any
+    thus therefore whether still yet even some one ones itself themselves rather instead any against
 """)
 NEGATORS = word_set("no not never none nobody nothing neither nor cannot without nowhere")
 
@@ -63,7 +63,7 @@ _PLAIN = str.maketrans("‘’“”−–‑", "''\"\"---", "*`")
 _TOKEN = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|[^\W\d_][^\W_]*")
 _CONTRACTION = re.compile(r"\b(?:can't|can not)|(?:\bwo)?n't\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[.!?][\"')\]])\s+|(?<=[。！？])")
-_ABBREVIATION = re.compile(r"\b(?:al|e\.g|i\.e|vs|dr|mr|mrs|ms|approx|fig|u\.s|max|pts)\.$", re.I)
+_ABBREVIATION = re.compile(r"\b(?:al|e\.g|i\.e|vs|dr|mr|mrs|ms|approx|fig|u\.s|max|pts|v)\.$", re.I)
 
 _stemmer = EnglishStemmer()
 _stemming = Lock()
