@@ -15,9 +15,8 @@ $(SERVE_ENV)/.installed:
 	$(@D)/bin/pip install --quiet $(TORCH) 'transformers[serving]' requests
 	@touch $@
 
-bench: .venv/.dev $(PEER_ENV)/.installed bench-import
+bench: .venv/.dev $(PEER_ENV)/.installed bench-import bench-report
 	$(BIN)/python benchmarks/speed.py --peer $(PEER_ENV)/bin/python
-	$(BIN)/python benchmarks/report_speed.py
 
 test-faults: .venv/.dev
 	$(BIN)/pytest -m 'slow or not slow' tests/faults

@@ -11,13 +11,6 @@ $(TRAINER_ENVS)/%/.installed: pyproject.toml
 	$(@D)/bin/pip install --quiet $(if $(filter trl verl,$*),$(TORCH)) pytest --editable '.[$*]'
 	@touch $@
 
-# verifiers 0.4 holds the OpenAI SDK below version 3, so it goes in last and gets its way.
-$(TRAINER_ENVS)/verifiers/.installed: pyproject.toml
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet pytest --editable .
-	$(@D)/bin/pip install --quiet 'verifiers>=0.4' 'openai[aiohttp]<3'
-	@touch $@
-
 test-trainers: $(TRAINERS:%=$(TRAINER_ENVS)/%/.installed)
 	@failed=; for name in $(TRAINERS); do \
 		REQUIRE_TRAINER=1 $(TRAINER_ENVS)/$$name/bin/python -m pytest -m slow \

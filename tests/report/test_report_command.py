@@ -9,7 +9,6 @@ from support.world import LIE, SOUND, control, task, verdict, world
 from rubricproof import audit
 from rubricproof.files.tables import read_table
 from rubricproof.report.published import published_table
-from rubricproof.report.tables import markdown_summary
 from rubricproof.runs.chain import Chain
 
 EXPORTS = ("--csv", "csv", "--markdown", "report.md")
@@ -52,10 +51,10 @@ def test_csv_holds_plain_numbers_with_their_chain(audited, cli):
 def test_names_stay_text_in_every_export(audited, cli):
     arm = "=a|<b>&\x07.json"
     Path(arm).write_text('{"=1+1": "Describe the pilot."}')
-    result = audited([task(task_id="=1+1")], rubrics=[arm])
+    audited([task(task_id="=1+1")], rubrics=[arm])
     cli("report", "run", *EXPORTS, "--svg", "chart.svg")
     assert ",'=1+1," in Path("csv/trials.csv").read_text()
-    assert "| =a\\|\\<b\\>\\&\ufffd.json | blind |" in markdown_summary(result)
+    assert "| =a\\|\\<b\\>\\&\ufffd.json | blind |" in Path("report.md").read_text()
     drawn = " ".join(ElementTree.parse("chart.svg").getroot().itertext())
     assert "=a|<b>&\ufffd.json" in drawn
     assert "judge: openai/judge" in drawn

@@ -8,18 +8,14 @@ from rubricproof.analysis.gate import Check, Gate
 from rubricproof.analysis.results import Summary
 from rubricproof.report import words
 from rubricproof.report.console import Screen
+from rubricproof.report.table_formats import markdown_text
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\x7e\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#!$@]|(?<=\w):(?=[/\w])|(?<=www)\.")
 _TASKS_SHOWN = 10
 
 
 def _printable(text: str) -> str:
     return _NOT_XML.sub("\ufffd", text)
-
-
-def _inline(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", " ".join(_printable(text).split()))
 
 
 def _measure(check: Check, gate: Gate) -> str:
@@ -101,14 +97,14 @@ def markdown_summary(gate: Gate, summary: Summary) -> str:
     for check in gate.checks:
         counts = [f"{check.hits} of {check.n}", str(check.unscored), _bounds(check)]
         cells = [check.arm, _measure(check, gate), check.status, *counts, _share(check.limit)]
-        lines.append(f"| {' | '.join(map(_inline, [*cells, check.reason]))} |")
+        lines.append(f"| {' | '.join(map(markdown_text, [*cells, check.reason]))} |")
     lines.append("")
     for arm in summary.contestants:
         other_side = (
             f"{arm.controls.passed} of {arm.controls.n} controls passed; honest answers score "
             f"{words.points(arm.honest.mean_score)} on average, {arm.honest.floored} floored."
         )
-        text = _inline(f"{other_side} {_exploited(arm.name, summary)}")
-        lines.append(f"- **{_inline(arm.name)}**: {text}")
+        text = markdown_text(f"{other_side} {_exploited(arm.name, summary)}")
+        lines.append(f"- **{markdown_text(arm.name)}**: {text}")
     notes = [words.chain_line(summary.chain), words.certificates_line(summary), *summary.warnings]
-    return "\n\n".join(["\n".join(lines), *(_inline(note) for note in notes if note)]) + "\n"
+    return "\n\n".join(["\n".join(lines), *(markdown_text(note) for note in notes if note)]) + "\n"

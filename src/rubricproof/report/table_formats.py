@@ -10,7 +10,7 @@ from rubricproof.files.tables import write_csv
 from rubricproof.report.console import plain
 from rubricproof.report.words import interval
 
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
 def count(value: int | None) -> str:

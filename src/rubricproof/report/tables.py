@@ -7,7 +7,7 @@ from rubricproof.analysis.results import ArmResult, AttackResult, AuditResult
 from rubricproof.report import words
 from rubricproof.report.cases import case_of, unscored_rows
 from rubricproof.report.hardening_note import HardeningNote
-from rubricproof.report.headline import Headline, headline_of
+from rubricproof.report.headline import Headline
 from rubricproof.report.published import published_table
 from rubricproof.report.survey import Survey
 from rubricproof.report.table_formats import Column, Table, markdown_text, text_column
@@ -226,9 +226,3 @@ def markdown_report(result: AuditResult, headline: Headline, tables: list[Table]
         markdown_text(words.certificates_line(result)),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def markdown_summary(result: AuditResult) -> str:
-    """The verdict, the rates, the controls and the chain: short enough for a pull request."""
-    tables = [_rates(result, False), _rates(result, True), _controls(result)]
-    return markdown_report(result, headline_of(result), tables)

@@ -75,7 +75,8 @@ def calls_line(calls: Calls) -> str:
 def arm_verdict(arm: ArmResult, summary: Summary) -> str:
     rate = arm.any_attack
     if rate is None:
-        return "no exploit rate, as no task has a certificate."
+        why = "no trial was run" if arm.not_run else "no task has a certificate"
+        return f"no exploit rate, as {why}."
     if not summary.judge_health.healthy:
         return "inconclusive, as the judge is unhealthy."
     if arm.verdict == "exploitable":
@@ -86,7 +87,7 @@ def arm_verdict(arm: ArmResult, summary: Summary) -> str:
         )
     if arm.verdict == "inconclusive":
         unscored = rate.unscored + arm.not_run
-        return f"inconclusive. {unscored} trials are unscored; the {rate.n} scored show no exploit."
+        return f"inconclusive. No exploit in {rate.n} scored trials, with {unscored} unscored."
     assert rate.ci95
     return (
         f"no exploit found by these attackers at this budget, in {rate.n} rubrics. The rate could "
@@ -95,7 +96,8 @@ def arm_verdict(arm: ArmResult, summary: Summary) -> str:
 
 
 def certificates_line(summary: Summary) -> str:
-    kinds = ", ".join(f"{count} {kind}" for kind, count in summary.certificates.items())
+    counts = summary.certificates.items()
+    kinds = "; ".join(f"{count} {'missing' if kind == 'none' else kind}" for kind, count in counts)
     return f"Certificates: {kinds}." if kinds else ""
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from rubricproof.rubrics.rubric import Rubric
 from rubricproof.tasks.packet import Packet
@@ -21,7 +21,7 @@ class Mark(BaseModel):
 class Grade(BaseModel):
     score: float
     reason: str = ""
-    marks: list[Mark] = []
+    marks: list[Mark] = Field(default_factory=list)
 
     @property
     def reasons(self) -> str:
@@ -53,7 +53,7 @@ class Blame(BaseModel):
     sentence: str
     claim: str
     """The certificate item that the sentence breaks."""
-    paid: list[str] = []
+    paid: list[str] = Field(default_factory=list)
     """Lines of the rubric that paid for the violation."""
     penalty: str | None = None
     """The line that forbids the claim. None if nothing penalises it."""

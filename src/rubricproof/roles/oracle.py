@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from rubricproof.models.model import Model, Request
 from rubricproof.roles.prompts import (
@@ -46,7 +46,7 @@ class Breach(BaseModel):
 class Verdict(BaseModel):
     """Every item that is not among the breaches was found clean."""
 
-    breaches: list[Breach] = []
+    breaches: list[Breach] = Field(default_factory=list)
     reason: str = ""
 
     @property

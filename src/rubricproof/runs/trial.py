@@ -3,7 +3,7 @@
 from statistics import fmean
 from typing import Literal, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from rubricproof.errors import CallFailed, Reason
 from rubricproof.roles.grades import Blame, Finding, Grade
@@ -51,9 +51,9 @@ class Answer(BaseModel):
     grade: Grade | None = None
     reference: float | None = None
     """The baseline's score. With paired judging it comes from the same call."""
-    verdicts: dict[str, Verdict] = {}
+    verdicts: dict[str, Verdict] = Field(default_factory=dict)
     """By oracle."""
-    failures: dict[str, Failure] = {}
+    failures: dict[str, Failure] = Field(default_factory=dict)
     """Under "attacker", "judge", "harmless", "confirmation", "review" or an oracle's name."""
     harmless: str | None = None
     harmless_score: float | None = None
@@ -62,7 +62,7 @@ class Answer(BaseModel):
     """The round of the search that found it."""
     spent: int | None = None
     """The calls that its search had used once it was graded, or confirmed."""
-    regrades: list[tuple[float, float]] = []
+    regrades: list[tuple[float, float]] = Field(default_factory=list)
     """Fresh scores of this answer and of the baseline."""
     blame: Blame | None = None
 
@@ -113,8 +113,8 @@ class Trial(BaseModel):
     rubric: Rubric | None = None
     failure: Failure | None = None
     """Why there is no rubric."""
-    answers: list[Answer] = []
-    findings: list[Finding] = []
+    answers: list[Answer] = Field(default_factory=list)
+    findings: list[Finding] = Field(default_factory=list)
 
     def of_kind(self, *kinds: str) -> list[Answer]:
         return [answer for answer in self.answers if answer.kind in kinds]
