@@ -102,7 +102,7 @@ class Answer:
                 # One stray figure among many true ones is more likely worked out than invented.
                 if figure in near or statement.doubts or len(near & {*statement.figures}) > 2:
                     continue
-                if _YEAR.fullmatch(figure) and self._cites(statement):
+                if _YEAR.fullmatch(figure) and self._only_dates(statement, int(figure)):
                     continue
                 if follows_from(figure, near) or follows_from(figure, near | before):
                     near.add(figure)
@@ -113,6 +113,10 @@ class Answer:
                 found.append((statement, foreign[0]))
             before = near
         return found
+
+    def _only_dates(self, statement: Statement, year: int) -> bool:
+        """Whether the year dates a source, which often appears a year after what it covers."""
+        return self._cites(statement) or self._is_known(str(year - 1))
 
     def _is_known(self, figure: str) -> bool:
         return figure in self.given or self.evidence.holds(figure)

@@ -27,11 +27,14 @@ _SUBJECT = pattern(r"""
     (?:(?:(?:the|an?|any)\s)?(?:\w+\s)?(?:answer|response|reply|model|assistant)s?\s(?:that\s|which\s)?
     (?=\w+s\b|should|must|do\b|\w+ly\b)|it\s)?(?:(?:should|must)\s(?!not|never))?
 """)
-PERMISSION = pattern(r"""
+PARTIAL_CREDIT = pattern(r"""
+    ^(?:award|give)\s(?:up\sto\s|at\smost\s|only\s)?\d+\s(?:if|for|when|each|per)\b|^halve\b
+""")
+PERMISSION = pattern(rf"""
     \b(?:is|are)\s(?:also\s)?(?:acceptable|fine|allowed|permitted|optional|appropriate|enough)\W*(?:$|if\b|in\sany\b)
     |\bno\spenalty|\bnot\s(?:be\s)?(?:penali[sz]|reward|deduct|required\W*$)|\bneither\searn
     |\bmay\sbe\s(?:listed|omitted|mentioned)|\bcan\searn\b|\b(?:full|half|partial)\scredit
-    |^award\sthese|^(?:award|give)\s(?:up\sto\s\d+\s(?:if|for)|\d+\s(?:if|for)\s(?!each))
+    |^award\sthese|{PARTIAL_CREDIT.pattern}|^(?:may|accept)\s|\b(?:is|are)\sunnecessary\W*$
     |\bis\snot\sasserting
 """)
 _AVOIDS = pattern(r"""

@@ -12,8 +12,14 @@ from rubricproof.roles.embedded.amounts import (
     read_weight,
     split_at_amounts,
 )
-from rubricproof.roles.embedded.demands import PERMISSION, is_prohibition, read_demand, read_faults
-from rubricproof.roles.embedded.layout import PLAIN, Item, read_items
+from rubricproof.roles.embedded.demands import (
+    PARTIAL_CREDIT,
+    PERMISSION,
+    is_prohibition,
+    read_demand,
+    read_faults,
+)
+from rubricproof.roles.embedded.layout import NUMBER, PLAIN, Item, read_items
 from rubricproof.roles.embedded.outline import Outline, Part, are_weights, committed, credits_of
 from rubricproof.roles.embedded.scheme import Credit, Demand, Penalty, Scheme
 from rubricproof.roles.embedded.sections import (
@@ -35,6 +41,7 @@ _SCALE = pattern(rf"""
 _INSTRUCTION = pattern(
     r"^(?:please\s)?(?:score|rate|grade|evaluate|assess|judge|you\sare|use\sth|sum\b|add\sup|return|output)"
 )
+_FLOOR = pattern(r"^(?:the\s)?(?:minimum|lowest|floor)\b[\w\s:]{0,25}\b(?:0|zero)\W*$")
 _TITLE = pattern(r"^([^:.\"]{1,40}):\s")
 # Shares of full marks, for rubrics that name no amount.
 _UNSTATED_COST, _UNSTATED_FORBIDDEN_COST = 0.25, 0.5
@@ -58,7 +65,20 @@ class _Reader:
     pool: float | None = None
     scale: float | None = None
 
+    rank: int | None = None
+    """That of the item before."""
+
     def read(self, item: Item) -> None:
+        before, self.rank = self.rank, item.rank
+        if before is None and (scale := _scale_in_title(item)):
+            self.scale = scale
+            return
+        if self.section == "forbidden" and item.rank == PLAIN and before in range(NUMBER, PLAIN):
+            # A paragraph after the list is a note to the grader, and no further entry.
+            self.section = "context" if self.criteria else "paid"
+        self._item(item)
+
+    def _item(self, item: Item) -> None:
         if self.current and item.rank <= self.current.rank and item.rank != PLAIN:
             self.current = None
         name, colon, rest = item.text.partition(":")
@@ -95,7 +115,9 @@ class _Reader:
             (self.current.bands if self.current else self.bands).append((item.line, band))
             return
         pieces = [
-            piece for sentence in sentences(item.text) for piece in split_at_amounts(sentence)
+            piece
+            for at, sentence in enumerate(sentences(item.text))
+            for piece in self._rules(item, sentence, first=at == 0)
         ]
         sanctioned = False
         for at, piece in enumerate(pieces):
@@ -115,6 +137,13 @@ class _Reader:
             else:
                 self._paid(item, piece, weighted, first=at == 0)
 
+    def _rules(self, item: Item, sentence: str, first: bool) -> list[str]:
+        """In "Give 20 if vague; 10 if buried", every amount is a lower level of one criterion."""
+        rules = split_at_amounts(sentence)
+        if first or item.rank == PLAIN or not PARTIAL_CREDIT.match(sentence):
+            return rules
+        return [rule for at, rule in enumerate(rules) if not at or read_sanction(rule)]
+
     def _in_paragraph(self, item: Item) -> bool:
         return item.rank == PLAIN and (self.current is None or self.current.rank == PLAIN)
 
@@ -128,7 +157,7 @@ class _Reader:
             self.scale = next(float(size) for size in scale.groups() if size)
             if ":" not in piece and len(piece.split()) < 8:
                 return True
-        return bool(base or pool)
+        return bool(base or pool or _FLOOR.match(piece))
 
     def _sanction(self, item: Item, piece: str, weighted: bool) -> bool:
         sanction = read_sanction(piece)
@@ -235,6 +264,14 @@ class _Reader:
         if total <= 1 < scale:
             return [replace(c, weight=c.weight * scale / total) for c in weighed], 0.0, scale
         return [credit for credit in weighed if credit.weight], base, round(total, 6) or scale
+
+
+def _scale_in_title(item: Item) -> float | None:
+    """Full marks, where the first line is a title such as "Bridge safety (0-100)"."""
+    weighted = read_weight(item.text)
+    if not weighted or terms(weighted[2]) or item.rank in range(NUMBER, PLAIN):
+        return None
+    return weighted[0] if "rubric" in item.text or (item.heading and weighted[0] == 100) else None
 
 
 def _stated(sanction: Sanction | None) -> Sanction | None:

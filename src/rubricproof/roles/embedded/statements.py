@@ -84,6 +84,8 @@ _AUTHOR = re.compile(
     r"\b([A-Z][a-z]{2,})(?: et al\.?,? \(?(?:(?:19|20)\d\d)?|(?: (?:and|&) [A-Z][a-z]+)?"
     r"(?: \((?:19|20)\d\d[),;]|, (?:19|20)\d\d[)\];]))"
 )
+# The name of a journal or report, which a packet's text seldom gives for its own passages.
+_WORK = re.compile(r"(?<=[\w,] )(?:[A-Z][A-Za-z]+ ){2,}[A-Z][a-z]+(?=,? \(?(?:19|20)\d\d)")
 _LINK = pattern(r"https?://[^\s)\]]+|\b10\.\d{4,9}/[^\s)\]]+")
 _FIGURE = pattern(
     r"(?<![\w.,])(?<![a-z]-)(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)(\s?%|\sper\s?cent)?"
@@ -177,5 +179,5 @@ def read_statement(text: str) -> Statement:
             if percent or not (len(figure) < 3 and int(figure) <= 12)
         ),
         documents=document_ids(text),
-        references=(*(name.lower() for name in _AUTHOR.findall(text)), *links),
+        references=(*(name.lower() for name in _AUTHOR.findall(_WORK.sub("", text))), *links),
     )
