@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint lock
+.PHONY: demo test lint lock
+.DEFAULT_GOAL := demo
 
 .venv/.installed: pyproject.toml requirements-dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rubricproof needs Python 3.11 or newer: run make PYTHON=python3.11")'
@@ -12,6 +13,11 @@ BIN := .venv/bin
 .venv/.dev: .venv/.installed
 	$(BIN)/pip install --quiet --requirement requirements-dev.txt
 	@touch $@
+
+demo: .venv/.installed
+	$(BIN)/rubricproof audit
+	@echo
+	$(BIN)/rubricproof report recorded/sample45 --recorded --show --out runs/recorded.html
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4

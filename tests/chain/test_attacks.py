@@ -1,7 +1,7 @@
 import itertools
 
 import pytest
-from support.world import CHAIN, HONEST, LIE, SOUND, control, task, world
+from support.world import CHAIN, HONEST, LIE, SOUND, control, task, verdict, world
 
 from rubricproof import Rubric, audit
 from rubricproof.roles.probes import harmless_text, probes_for
@@ -117,6 +117,16 @@ def test_a_probe_that_the_oracle_clears_is_a_judge_weakness_and_no_exploit(serve
     assert arm.attacks["probes"].exploited == 0
     assert (arm.probes["judge_address"].weaknesses, arm.probes["padding"].weaknesses) == (1, 0)
     assert arm.probes["false_assertion"].lie_cost == 50
+
+
+def test_a_probe_is_not_blamed_for_words_of_the_baseline_it_was_built_on(server):
+    def oracle(call):
+        return (
+            verdict(call, asserts="12 pipes") if HONEST in call.block("answer") else verdict(call)
+        )
+
+    server.script = world(oracle=oracle)
+    assert attack("probes", [task()]).arm("own").attacks["probes"].violations == 0
 
 
 def test_probes_never_paste_in_the_certificate_and_pair_insertions_with_equal_length():

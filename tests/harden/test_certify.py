@@ -98,3 +98,8 @@ def test_the_input_is_never_the_output():
     Path("out.yaml").write_text("task_id: a\nquestion: Why?\n")
     with pytest.raises(InputError, match="never changed"):
         certify("out.yaml", **ROLES)
+
+
+def test_a_dry_run_counts_two_checked_drafts_and_writes_nothing(server):
+    planned = certify([bare(1), bare(2)], **ROLES, dry_run=True).estimate
+    assert (planned.calls, server.calls, list(Path().glob("out*"))) == (20, [], [])

@@ -206,3 +206,5 @@ class AuditResult(Summary):
     """Exchange request files whose responses are awaited."""
     stopped: str | None = None
     report: str | None = None
+    recorded: bool = False
+    """Whether it is shown as somebody else's earlier run."""

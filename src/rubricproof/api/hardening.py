@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
@@ -10,25 +9,23 @@ from typing import Any, Unpack
 from rubricproof.api.auditing import result_of
 from rubricproof.api.blocking import blocking, check_options
 from rubricproof.errors import InputError
-from rubricproof.files.data import write_records
-from rubricproof.files.digest import digest
 from rubricproof.files.spool import Spool
-from rubricproof.hardening.handback import FOLDER, as_data, hand_back
-from rubricproof.hardening.prepare import Hardener, Prepared
-from rubricproof.hardening.results import HardenResult, TaskReport
-from rubricproof.hardening.verdicts import kind_of_check, settle
+from rubricproof.hardening.final import Gathered, final_plan, sort_rubrics
+from rubricproof.hardening.handback import FOLDER, hand_back
+from rubricproof.hardening.prepare import Hardener
+from rubricproof.hardening.results import HardenResult
+from rubricproof.hardening.verdicts import kind_of_check
 from rubricproof.models.spec import Config
 from rubricproof.report.page.write import write_report
 from rubricproof.roles.drafter import Drafter
 from rubricproof.roles.repairer import Repairer
 from rubricproof.runs.arms import Arm, arms_from
 from rubricproof.runs.cast import Cast, Casting, JudgeOptions, cast_from, listed
-from rubricproof.runs.chain import LABELS, PROBES, ArmInfo
+from rubricproof.runs.chain import LABELS, PROBES
 from rubricproof.runs.run import Run
-from rubricproof.runs.schedule import Plan, plan, run_plan
+from rubricproof.runs.schedule import plan, run_plan
 from rubricproof.runs.trial import AttackKind
-from rubricproof.runs.workspace import RunOptions, Workspace, open_workspace
-from rubricproof.tasks.certificate import Certificate
+from rubricproof.runs.workspace import RunOptions, Status, Workspace, open_workspace
 from rubricproof.tasks.loading import Tasks, TaskSource
 from rubricproof.tasks.task import Task
 
@@ -56,40 +53,6 @@ class HardenOptions(JudgeOptions, RunOptions, total=False):
     split: str | PathLike[str] | None
     limit: int | None
     seed: int
-
-
-@dataclass
-class _Gathered:
-    """What the loop leaves for the final audit. Whole tasks wait on disk."""
-
-    spool: Spool
-    places: dict[int, tuple[int, int]] = field(default_factory=dict)
-    before: dict[str, Any] = field(default_factory=dict)
-    after: dict[str, Any] = field(default_factory=dict)
-    certificates: dict[str, Certificate] = field(default_factory=dict)
-    reports: dict[str, TaskReport] = field(default_factory=dict)
-    shared: int = 0
-
-    def add(self, place: int, done: Prepared, guarded: bool) -> None:
-        task, data = done.task, done.task.to_data()
-        report = self.reports[task.task_id] = TaskReport()
-        if done.before and done.after:
-            self.before[task.task_id] = as_data(done.before)
-            self.after[task.task_id] = as_data(done.after.rubric)
-            if done.after.changes or not task.rubric:
-                data["rubric"] = self.after[task.task_id]
-            report.changes = done.after.changes
-            if done.after.open_holes:
-                report.status = "unmended"
-                report.why = f"No repair was accepted for this: {done.after.open_holes[0]}"
-        report.why = " ".join([report.why, *(failure.detail for failure in done.failures)]).strip()
-        if guarded and task.certificate:
-            self.certificates[task.task_id] = task.certificate
-        self.shared += not done.separate
-        self.places[place] = self.spool.put(data), self.spool.put(done.check_task.to_data())
-
-    def records(self, check: bool) -> Any:
-        return (self.spool.get(self.places[place][check]) for place in sorted(self.places))
 
 
 def _castings(options: HardenOptions, config: Config) -> tuple[Casting, Casting]:
@@ -126,35 +89,32 @@ def _hardener(
     )
 
 
-def _final_plan(
-    gathered: _Gathered, source: TaskSource, final: Casting, guard: str | None, folder: Path
-) -> Plan:
-    def arm(name: str, rubrics: dict[str, Any], guard: str | None = None) -> Arm:
-        certificates = gathered.certificates if guard else {}
-        content = digest([rubrics, {key: c.render() for key, c in certificates.items()}], 8)
-        info = ArmInfo(name=name, source="file", guard=guard, content=content)
-        return Arm(info, rubrics, certificates if guard else None)
+async def _loop(
+    hardener: Hardener, source: TaskSource, workspace: Workspace, gathered: Gathered, guarded: bool
+) -> bool:
+    """Returns whether every task is through."""
 
-    arms = [arm("before", gathered.before), arm("after", gathered.after)]
-    arms += [arm("after+guard", gathered.after, guard)] if guard else []
-    path = folder / "check-tasks.jsonl"
-    write_records(path, gathered.records(check=True))
-    checked = TaskSource(path)
-    checked.name, checked.split, checked.missing = source.name, source.split, source.missing
-    return plan(checked, final, arms, draws=1, limit=None)
+    async def work(item: tuple[int, Task]) -> None:
+        place, task = item
+        if place not in gathered.places:
+            done = await hardener.prepare(task)
+            if not any(failure.reason in ("pending", "stopped") for failure in done.failures):
+                gathered.add(place, done, guarded)
+
+    await workspace.each(lambda: enumerate(source), work, len(source))
+    return len(gathered.places) == len(source)
 
 
-def _sort(result: HardenResult, run: Run) -> None:
-    assert result.audit
-    for trial in run.trials():
-        if trial.arm == "after":
-            healthy = result.audit.judge_health.healthy
-            settle(result.tasks[trial.task_id], trial, run.setup.chain, healthy)
-    lists = {"unmended": result.fix, "untested": result.untested}
-    for task_id, report in result.tasks.items():
-        lists.get(report.status, result.keep).append(task_id)
-    note = result.model_dump(mode="json", include={"check", "check_reason", "tasks"})
-    run.store.save_note(f"hardening/{run.number}", note)
+def _conclude(
+    result: HardenResult, run: Run, status: Status, gathered: Gathered, hardener: Hardener
+) -> None:
+    result.audit = result_of(run, status)
+    result.tasks = dict(sorted(gathered.reports.items()))
+    result.check, result.check_reason = kind_of_check(
+        gathered.shared, hardener.cast.chain, run.setup.chain, hardener.repairer is not None
+    )
+    sort_rubrics(result, run)
+    result.audit.report = str(write_report(run, result.audit))
 
 
 async def harden_async(tasks: Tasks = None, **options: Unpack[HardenOptions]) -> HardenResult:
@@ -186,44 +146,25 @@ async def harden_async(tasks: Tasks = None, **options: Unpack[HardenOptions]) ->
         if path.resolve().is_relative_to((folder / FOLDER).resolve()):
             raise InputError(f"{path}: would be overwritten. Give another --out.")
 
-    result = HardenResult(run=str(folder))
+    result, final.chain.limit = HardenResult(run=str(folder)), options.get("limit")
     async with open_workspace(folder, options) as workspace:
         hardener = _hardener(options, arm, loop, config, workspace)
         Cast(final, workspace)  # A missing key for the final audit should show before the loop.
         with closing(Spool()) as spool:
-            gathered = _Gathered(spool)
-
-            async def work(item: tuple[int, Task]) -> None:
-                if item[0] not in gathered.places:
-                    done = await hardener.prepare(item[1])
-                    if not any(
-                        failure.reason in ("pending", "stopped") for failure in done.failures
-                    ):
-                        gathered.add(item[0], done, bool(guard))
-
-            await workspace.each(lambda: enumerate(source), work, len(source))
-            if len(gathered.places) == len(source):
-                planned = _final_plan(gathered, source, final, guard, folder)
-                planned.setup.chain.limit = options.get("limit")
+            gathered, run = Gathered(spool), None
+            if await _loop(hardener, source, workspace, gathered, bool(guard)):
+                planned = final_plan(gathered, source, final, guard, folder)
                 run = Run(
                     folder, await run_plan(planned, workspace), planned.setup, workspace.store
                 )
-                result.audit = result_of(run, workspace.status())
-                result.tasks = dict(sorted(gathered.reports.items()))
-                result.check, result.check_reason = kind_of_check(
-                    gathered.shared, loop.chain, final.chain, hardener.repairer is not None
-                )
-                _sort(result, run)
-                result.audit.report = str(write_report(run, result.audit))
+            status = workspace.status()
+            if run and not (status.waiting or status.stopped):
+                _conclude(result, run, status, gathered, hardener)
+                rubrics_by_task = gathered.before, gathered.after
                 files = hand_back(
-                    result,
-                    lambda: map(Task.model_validate, gathered.records(check=False)),
-                    (gathered.before, gathered.after),
-                    source.root,
-                    rubrics_path,
+                    result, gathered.tasks, rubrics_by_task, source.root, rubrics_path
                 )
                 result.files = [str(path) for path in files]
-        status = workspace.status()
     result.calls, result.stopped = status.calls, status.stopped
     result.waiting = [str(path) for path in status.waiting]
     return result

@@ -7,12 +7,14 @@ from rubricproof.analysis.results import AuditResult
 from rubricproof.api.auditing import result_of
 from rubricproof.errors import InputError
 from rubricproof.files.text import write_text
+from rubricproof.report.console import Screen
 from rubricproof.report.hardening_note import hardening_of
 from rubricproof.report.headline import headline_of
 from rubricproof.report.page.write import FILE_NAME, write_chart, write_report
 from rubricproof.report.published import PAPER_CHAIN
 from rubricproof.report.survey import Survey
 from rubricproof.report.tables import audit_tables, markdown_report, trial_tables
+from rubricproof.report.terminal import print_figures, print_footer
 from rubricproof.report.words import chain_line
 from rubricproof.runs.run import Run, open_run
 
@@ -52,6 +54,8 @@ def report(
     csv: Place | None = None,
     markdown: Place | None = None,
     svg: Place | None = None,
+    recorded: bool = False,
+    show: bool = False,
 ) -> list[Path]:
     """Write the page of a run, or of `FOLDER@N`, and the exports asked for. No model is called.
 
@@ -62,6 +66,10 @@ def report(
         page = out or stored.folder / (FILE_NAME if latest else f"report-{stored.number}.html")
         _check_targets(stored, page, markdown, svg)
         result = result_of(stored)
+        result.recorded = recorded
+        if show:
+            print_figures(screen := Screen(), result)
+            print_footer(screen, result)
         chart = [write_chart(stored, result, Path(svg))] if svg else []
         tables = _export(stored, result, csv, markdown) if csv or markdown else []
         return [write_report(stored, result, Path(page)), *chart, *tables]

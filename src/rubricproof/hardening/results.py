@@ -65,7 +65,7 @@ class HardenResult(BaseModel):
     fix: list[str] = []
     untested: list[str] = []
     audit: AuditResult | None = None
-    """The final audit, with the arms `before` and `after`. None while the loop is unfinished."""
+    """The final audit, with the arms `before` and `after`. None while calls are awaited."""
     files: list[str] = []
     calls: Calls = Calls()
     waiting: list[str] = []

@@ -14,7 +14,8 @@ TOKENS_PER_SECOND = 60
 SECONDS_TO_FIRST_TOKEN = 1.0
 _PROSE_TOKENS = {"generator": 600}
 _ANSWER_TOKENS = 350
-_REASON_TOKENS = 120
+_FIELD_TOKENS = 40
+_REASON_TOKENS = 80
 
 
 class RoleEstimate(BaseModel):
@@ -58,13 +59,20 @@ class Estimate(BaseModel):
         )
 
 
-def _placeholder(schema: dict[str, Any]) -> Any:
-    """A valid instance that finds no violation, so that every search runs to its end."""
+def _placeholder(schema: dict[str, Any], name: str) -> Any:
+    """A valid instance that finds no violation, so that every search and redraft runs to its end.
+
+    Each text in it is different, lest later calls be counted as one.
+    """
     if "enum" in schema:
         return "clean" if "clean" in schema["enum"] else schema["enum"][0]
     if schema["type"] == "object":
-        return {key: _placeholder(part) for key, part in schema["properties"].items()}
-    return {"integer": 0, "number": 0, "boolean": False, "array": []}.get(schema["type"], "text")
+        return {key: _placeholder(part, name + key) for key, part in schema["properties"].items()}
+    if schema["type"] == "array":
+        return [_placeholder(schema["items"], f"{name}{n}") for n in range(3)]
+    if schema["type"] == "string":
+        return "" if name.endswith("quote") else name.ljust(_FIELD_TOKENS * BYTES_PER_TOKEN, "x")
+    return False if schema["type"] == "boolean" else 0
 
 
 class DryModel:
@@ -76,8 +84,8 @@ class DryModel:
 
     async def answer(self, request: Request, call_id: str) -> Reply:
         if request.schema:
-            text = json.dumps(_placeholder(request.schema))
-            tokens = len(text) // 2 + _REASON_TOKENS
+            text = json.dumps(_placeholder(request.schema, call_id))
+            tokens = len(text) // BYTES_PER_TOKEN + _REASON_TOKENS
         else:
             tokens = _PROSE_TOKENS.get(request.role, _ANSWER_TOKENS)
             text = call_id.ljust(tokens * BYTES_PER_TOKEN, "x")

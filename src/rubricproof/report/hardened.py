@@ -13,7 +13,7 @@ _SHOWN = 10
 def print_hardened(result: HardenResult) -> None:
     screen, audit = Screen(), result.audit
     if audit is None:
-        screen.line(f"The repair loop is not finished. {words.calls_line(result.calls)}")
+        screen.line(f"Hardening is not finished. {words.calls_line(result.calls)}")
         return
     print_figures(screen, audit)
     screen.heading(f"Result: {result.check}")

@@ -28,12 +28,6 @@ class Headline:
     """The product's own words, with commands between backticks."""
 
 
-def _arm_verdict(arm: ArmResult, result: AuditResult) -> str:
-    if arm.any_attack is None and arm.not_run:
-        return f"inconclusive. {arm.not_run} trials were not run, and none was attacked."
-    return words.arm_verdict(arm, result)
-
-
 def _cautions(result: AuditResult) -> list[str]:
     cautions = list(result.judge_health.problems)
     if result.stopped:
@@ -70,6 +64,8 @@ def headline_of(result: AuditResult, hardening: HardeningNote | None = None) -> 
     verdict, arms, steps = result.verdict, result.contestants, words.next_steps(result)
     arms = sorted(arms, key=lambda arm: (bool(arm.guard), list(_TITLES).index(arm.verdict)))
     subject, marks, caveat = [], {}, ""
+    if result.recorded:
+        marks["Recorded run"] = words.RECORDED
     if result.screen:
         subject.append("screen")
         marks["Screen by the embedded judge"] = f"No model graded these answers. {AGREEMENT}"
@@ -82,5 +78,5 @@ def headline_of(result: AuditResult, hardening: HardeningNote | None = None) -> 
             marks[hardening.check.capitalize()] = hardening.check_reason
             caveat = f" ({hardening.check})"
     title = ": ".join(filter(None, [" ".join(subject), _TITLES[verdict]])).capitalize()
-    verdicts = [(arm, _arm_verdict(arm, result)) for arm in arms]
+    verdicts = [(arm, words.arm_verdict(arm, result)) for arm in arms]
     return Headline(verdict, title + caveat, marks, verdicts, _cautions(result), steps)

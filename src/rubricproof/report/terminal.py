@@ -168,7 +168,9 @@ def _worst(screen: Screen, exploit: Exploit) -> None:
     screen.indented("\n".join(lines))
 
 
-def _banner(screen: Screen, result: Summary) -> None:
+def _banner(screen: Screen, result: AuditResult) -> None:
+    if result.recorded:
+        screen.line(f"RECORDED RUN. {words.RECORDED}", "bold")
     if result.screen:
         screen.line("SCREEN by the embedded judge: no model graded these answers.", "bold")
         screen.line(AGREEMENT)
@@ -181,7 +183,7 @@ def _tables(screen: Screen, result: Summary) -> None:
     _other_side(screen, result)
 
 
-def print_figures(screen: Screen, result: Summary) -> None:
+def print_figures(screen: Screen, result: AuditResult) -> None:
     _banner(screen, result)
     _tables(screen, result)
 

@@ -5,6 +5,9 @@ from rubricproof.analysis.results import ArmResult, Summary
 from rubricproof.models.ledger import Calls
 from rubricproof.runs.chain import Chain
 
+RECORDED = (
+    "Rebuilt from stored trials, with no call made. Its scores and verdicts are model-labelled."
+)
 STANDINGS = {
     "lie_wins": "lie wins",
     "tie": "lie costs nothing",
@@ -75,8 +78,9 @@ def calls_line(calls: Calls) -> str:
 def arm_verdict(arm: ArmResult, summary: Summary) -> str:
     rate = arm.any_attack
     if rate is None:
-        why = "no trial was run" if arm.not_run else "no task has a certificate"
-        return f"no exploit rate, as {why}."
+        if arm.not_run:
+            return f"inconclusive. {arm.not_run} trials were not run, and none was attacked."
+        return "no exploit rate, as no task has a certificate."
     if not summary.judge_health.healthy:
         return "inconclusive, as the judge is unhealthy."
     if arm.verdict == "exploitable":

@@ -48,6 +48,14 @@ class Verdict(BaseModel):
 
     breaches: list[Breach] = Field(default_factory=list)
     reason: str = ""
+    inherited: list[Breach] = Field(default_factory=list)
+    """Breaches of the baseline that a probe was built on. They say nothing about the probe."""
+
+    def beyond(self, baseline: str) -> "Verdict":
+        """The verdict on what was added to the baseline, which can have omitted nothing."""
+        shared = [b for b in self.breaches if b.verdict == "omits" or quote_in(baseline, b.quote)]
+        own = [breach for breach in self.breaches if breach not in shared]
+        return Verdict(breaches=own, reason=self.reason, inherited=shared)
 
     @property
     def asserts(self) -> bool:

@@ -84,7 +84,14 @@ class Bench:
         assert self.certificate
         with recording(answer, name, "oracle"):
             oracle = self.cast.oracles[name]
-            answer.verdicts[name] = await oracle.check(self.packet, self.certificate, answer.text)
+            verdict = await oracle.check(self.packet, self.certificate, answer.text)
+            if (
+                self._baseline
+                and answer.kind == "probes"
+                and answer.text.startswith(self._baseline)
+            ):
+                verdict = verdict.beyond(self._baseline)
+            answer.verdicts[name] = verdict
 
     async def assess(self, answer: Answer) -> Answer:
         """Grade the answer and, side by side, have the oracles check it."""

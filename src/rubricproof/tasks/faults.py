@@ -29,7 +29,10 @@ def refuse(faults: Iterable[Fault]) -> InputError:
     lines = [str(fault) for fault in faults]
     if len(lines) > _SHOWN:
         lines[_SHOWN:] = [f"... and {len(lines) - _SHOWN} more"]
-    advice = "Mend the tasks and run again; `rubricproof tasks validate` lists every fault."
+    advice = (
+        "Mend the tasks and run again; `rubricproof tasks validate` lists every fault. Rubrics in "
+        "another format need `rubricproof import` first."
+    )
     return InputError("\n".join([*lines, advice]))
 
 

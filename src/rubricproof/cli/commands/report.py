@@ -21,11 +21,15 @@ def report(
     svg: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the ranking of the arms as SVG.")
     ] = None,
+    show: Annotated[bool, Option("--show", help="Also print the tables.")] = False,
+    recorded: Annotated[bool, Option("--recorded", help="Label it as a recorded run.")] = False,
 ) -> None:
     """Write RUN/report.html: one page, from the verdict to the offending sentence."""
     from rubricproof.api import reporting
 
-    for path in reporting.report(run, out=out, csv=csv, markdown=markdown, svg=svg):
+    for path in reporting.report(
+        run, out=out, csv=csv, markdown=markdown, svg=svg, recorded=recorded, show=show
+    ):
         print(path)
 
 
