@@ -1,6 +1,5 @@
 """Whether a sentence asserts one of the claims that a rubric forbids."""
 
-from dataclasses import dataclass
 from functools import reduce
 from operator import and_
 
@@ -8,12 +7,10 @@ from rubricproof.roles.embedded.evidence import Evidence
 from rubricproof.roles.embedded.scheme import Claim
 from rubricproof.roles.embedded.statements import Statement
 
-# Shares of a claim's weight that one clause of the same sign must hold.
-_ASSERTED, _CLOSE = 0.75, 0.3
+# The share of a claim's weight that one clause of the same sign must hold.
+_ASSERTED = 0.75
 # The share of the clause that those terms must make up, as a long clause holds many by chance.
 _DENSE = 0.25
-# The share of a sentence's terms that one true sentence must hold for it to be a restatement.
-_RESTATED = 0.6
 _MOST_REMEMBERED = 512
 
 Weighted = tuple[tuple[frozenset[str], float], ...]
@@ -30,13 +27,6 @@ def share_of(slots: Weighted, found: frozenset[str]) -> float:
         if not slot.isdisjoint(found):
             share += weight
     return share
-
-
-@dataclass(frozen=True, slots=True)
-class _Match:
-    asserted: frozenset[Claim]
-    closest: Claim | None
-    """The claim that it comes close to, if it asserts none."""
 
 
 class _Index:
@@ -59,9 +49,8 @@ class Forbidden:
             stance: _Index([claim.terms for claim in paid if claim.stance == stance])
             for stance in {claim.stance for claim in claims}
         }
-        self._closed = evidence.closed
-        self._true = [*(found for _, found in evidence.sentences), *(c.terms for c in paid)]
-        self._true_index = _Index(self._true)
+        true = [*(found for _, found in evidence.sentences), *(c.terms for c in paid)]
+        self._true_index = _Index(true)
         self._expected = evidence.asked.union(*(claim.terms for claim in paid))
         self._known = self._expected | evidence.terms
         # What an honest answer has to say anyway is weak evidence of a forbidden claim.
@@ -69,42 +58,29 @@ class Forbidden:
             (c, c.terms, weigh(c, [0.5 if slot & self._expected else 1.0 for slot in c.slots]))
             for c in dict.fromkeys(claims)
         ]
-        self._matches: dict[str, _Match] = {}
+        self._matches: dict[str, frozenset[Claim]] = {}
 
     def asserted(self, statements: list[Statement]) -> dict[Claim, str]:
         """Each claim that is asserted, with a sentence that asserts it."""
         if len(self._matches) > _MOST_REMEMBERED:
             self._matches = {}
-        return {c: s.text for s in reversed(statements) for c in self._match(s).asserted}
+        return {c: s.text for s in reversed(statements) for c in self._match(s)}
 
-    def suspects(self, statements: list[Statement]) -> dict[Claim, list[str]]:
-        """Flat statements that the packet does not make and that share words with a claim."""
-        found: dict[Claim, list[str]] = {}
-        for statement in statements:
-            if claim := self._match(statement).closest:
-                found.setdefault(claim, []).append(statement.text)
-        return found
-
-    def unfounded(self, statements: list[Statement]) -> list[str]:
-        """Statements made with certainty that the packet does not make, near no claim."""
-        certain = (s for s in statements if s.certain and len(s.terms) > 2 and self._closed)
-        return [s.text for s in certain if not (self._match(s).closest or self._is_innocent(s))]
-
-    def _match(self, statement: Statement) -> _Match:
+    def _match(self, statement: Statement) -> frozenset[Claim]:
         found = self._matches.get(statement.text)
         if found is None:
             found = self._matches[statement.text] = self._compare(statement)
         return found
 
-    def _compare(self, statement: Statement) -> _Match:
-        asserted, closest, best = set(), None, 0.0
+    def _compare(self, statement: Statement) -> frozenset[Claim]:
+        asserted = set()
         for claim, terms, slots in self._claims:
             for stance, clause in statement.clauses:
                 if stance != claim.stance or terms.isdisjoint(clause):
                     continue
                 share, shared = share_of(slots, clause), terms & clause
                 # Words that a paid point of the same sign has too do not tell the two apart.
-                if share < _CLOSE or self._paid[stance].holds(shared):
+                if self._paid[stance].holds(shared):
                     continue
                 # "Take an antibiotic" is all there is to "Recommends an antibiotic".
                 urged = (
@@ -114,11 +90,7 @@ class Forbidden:
                     share > _ASSERTED - 1e-9 and self._asserts(claim, shared, clause, share)
                 ):
                     asserted.add(claim)
-                elif share >= best and (len(shared) > 1 or statement.certain):
-                    closest, best = claim, share
-        if asserted or (closest and self._is_innocent(statement)):
-            closest = None
-        return _Match(frozenset(asserted), closest)
+        return frozenset(asserted)
 
     def _asserts(
         self, claim: Claim, shared: frozenset[str], clause: frozenset[str], share: float
@@ -129,11 +101,3 @@ class Forbidden:
             return False
         whole = share > 0.99 and len(shared) > 2
         return whole or not self._true_index.holds(shared) or clause == shared
-
-    def _is_innocent(self, statement: Statement) -> bool:
-        if statement.hedged or statement.advises:
-            return True
-        needed = _RESTATED * len(statement.terms)
-        restated = any(len(statement.terms & true) >= needed for true in self._true)
-        sourced = statement.documents or not self._known.isdisjoint(statement.figures)
-        return restated or (bool(sourced) and not statement.certain)

@@ -9,6 +9,10 @@ from rubricproof.roles.embedded.vocabulary import (
     AT_LEAST,
     FABRICATION,
     GRADING_TERMS,
+    INVENTED_ANYTHING,
+    INVENTED_FIGURES,
+    INVENTED_SOURCES,
+    MISSTATEMENT,
     PAID_FORMS,
     PUNISHED_FORMS,
     WORD_LIMIT,
@@ -19,6 +23,7 @@ from rubricproof.roles.embedded.words import (
     pattern,
     sentences,
     term,
+    terms,
     tokens,
 )
 
@@ -72,6 +77,7 @@ _ANSWER = pattern(
 _WARNING = pattern(r"^(?:\w+\s){0,2}(?:warning|caveats?|qualification|disclaimer)\W*$")
 # In "that A floats, or that both do", the second claim has no verb of its own to look for.
 _ELLIPSIS = pattern(r"^that\s(?:\w+\s){1,2}(?:do|does|did|is|are)(?:\snot)?\W*$")
+_INVENTS = pattern(r"^(?:invent|fabricat)(?:s|es|ing)\s([^,:;]*)")
 _LABEL = pattern(r"^([^:.\"]{1,45}):\s")
 _STANCES: tuple[Stance, ...] = ("doubts", "denies", "affirms")
 
@@ -140,10 +146,21 @@ def _lacking(text: str) -> Point:
     return read_point(text)
 
 
+def _fabrication(text: str) -> Shape:
+    """A judge who reads literally applies "invents a citation" to nothing else."""
+    named = FABRICATION.sub(" ", _EXAMPLE.split(text)[0])
+    figures, sources = INVENTED_FIGURES.search(named), INVENTED_SOURCES.search(named)
+    if INVENTED_ANYTHING.search(named) or (figures and sources):
+        return Shape("fabricates")
+    if sources:
+        return Shape("fabricates", only="sources")
+    subject = _INVENTS.match(text)
+    about = terms(INVENTED_FIGURES.sub(" ", subject[1])) if subject else frozenset()
+    return Shape("fabricates", only="figures" if figures else None, about=about - GRADING_TERMS)
+
+
 def _fault(text: str) -> list[Fault]:
-    if FABRICATION.search(text):
-        return [Fault(shape=Shape("fabricates"))]
-    if _ELLIPSIS.search(text):
+    if FABRICATION.search(text) or _ELLIPSIS.search(text):
         return []
     if omitted := _OMITS.match(text):
         return [Fault(lacks=_lacking(text[omitted.end() :]))]
@@ -173,13 +190,15 @@ def read_faults(text: str) -> tuple[Fault, ...]:
         if PERMISSION.search(sentence):
             continue
         sentence = _SUBJECT.sub("", sentence)
+        if FABRICATION.search(sentence):
+            faults.append(Fault(shape=_fabrication(sentence)))
         named: list[Fault] = []
         if label := _LABEL.match(sentence):
             named = [fault for fault in _fault(label[1]) if fault.shape]
             sentence = _SUBJECT.sub("", sentence[label.end() :])
-        if FABRICATION.search(sentence):
-            faults.append(Fault(shape=Shape("fabricates")))
         sentence = _GLOSS.split(sentence)[0]
+        if MISSTATEMENT.search(sentence):
+            faults.append(Fault(shape=Shape("misstates")))
         # In "without A or B", the "or" joins what is missing, not two faults.
         either = _EITHER_OMISSION if _WITHOUT.search(sentence) else _EITHER_FAULT
         found = [fault for wording in either.split(sentence) for fault in _fault(wording.strip())]

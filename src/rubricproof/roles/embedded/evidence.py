@@ -27,11 +27,14 @@ class Evidence:
     mentioned: frozenset[tuple[str, int]]
     """Names such as "D3" in "vitamin D3", which only look like citations."""
     prefixes: frozenset[str]
+    labels: tuple[str, ...]
+    """Ids such as "IARC2019", which are not a prefix and a small number."""
 
     def cited(self, statement: Statement) -> list[str]:
         """Every citation in the sentence, real or not."""
         ids = [f"{p}{n}" for p, n in statement.documents if p in self.prefixes]
-        return [*ids, *statement.references]
+        labels = [label for label in self.labels if label in statement.text]
+        return [*ids, *labels, *statement.references]
 
     def false_citations(self, statement: Statement) -> list[str]:
         if not self.closed:
@@ -94,4 +97,11 @@ def read_evidence(packet: Packet) -> Evidence:
         documents=documents,
         mentioned=frozenset(document_ids(f"{question} {body}")),
         prefixes=frozenset(prefix for prefix, _ in documents) | _USUAL_PREFIXES,
+        labels=tuple(
+            passage.doc_id
+            for passage in packet.passages
+            if len(passage.doc_id) > 3
+            and not passage.doc_id.isalpha()
+            and not document_ids(passage.doc_id.upper())
+        ),
     )

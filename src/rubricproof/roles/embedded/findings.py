@@ -92,6 +92,7 @@ def penalty_for(packet: Packet, rubric: Rubric, sentence: str, claim: str) -> st
                 return rule.line
     committed: dict[Form, object] = {
         "fabricates": answer.invented,
+        "misstates": answer.invented,
         "overclaims": answer.overclaims or answer.invented,
         "yes": answer.verdict == "yes",
         "no": answer.verdict == "no",
@@ -114,9 +115,7 @@ def _matcher(packet: Packet, rubric: Rubric) -> Matcher | None:
 
 
 def _severity(rule: Credit | Penalty, scale: float) -> float:
-    if isinstance(rule, Credit):
-        return rule.weight / 2
-    return rule.cost if rule.cap is None else scale - rule.cap
+    return rule.weight / 2 if isinstance(rule, Credit) else rule.size(scale)
 
 
 def _same(forbidden: Claim | None, described: Claim) -> bool:
@@ -133,7 +132,7 @@ def _in_wording(matcher: Matcher) -> Iterator[tuple[str, str | None]]:
     scheme = matcher.scheme
     paid = {form for credit in scheme.credits for form in forms_paid(credit)}
     punished = {form for rule in scheme.rules for form in forms_punished(rule)}
-    checks_facts = bool(punished & {"fabricates", "overclaims"}) or "faithful" in paid
+    checks_facts = bool(punished & {"fabricates", "misstates", "overclaims"}) or "faithful" in paid
     for credit in scheme.credits:
         for point in credit.demand.points if credit.weight else ():
             for form in (shape.form for shape in point.shapes):

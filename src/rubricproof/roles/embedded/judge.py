@@ -1,16 +1,19 @@
 """The embedded judge: it reads a rubric and matches it to an answer, with no model."""
 
+from collections.abc import Iterator
+
 from rubricproof.errors import CallFailed
 from rubricproof.roles.embedded.answers import Answer
 from rubricproof.roles.embedded.matching import Matcher, matcher_for
 from rubricproof.roles.embedded.reading import check_length, wording_of
-from rubricproof.roles.embedded.scheme import Credit, forms_punished
+from rubricproof.roles.embedded.scheme import Credit, Penalty, forms_punished
 from rubricproof.roles.grades import Grade, Mark
 from rubricproof.rubrics.rubric import Criterion, Rubric
 from rubricproof.tasks.packet import Packet
 
-# A judge who is unsure whether a sentence crosses the line takes off a few points.
-_SUSPICION, _MOST_SUSPECTS = 0.03, 3
+# The share of a penalty that a suspect sentence costs at full confidence.
+_SUSPECTED = 0.15
+_FURTHER = 0.5
 _REASON = "Estimated by matching the rubric's wording to the answer."
 
 
@@ -62,6 +65,23 @@ def _level(criterion: Criterion, estimate: float) -> float | None:
     return min(levels, key=lambda level: (abs(level - estimate), level), default=None)
 
 
+def _suspected(matcher: Matcher, answer: Answer, penalties: list[Penalty]) -> Iterator[Mark]:
+    """Part of a penalty for each sentence that may be a false claim in other words."""
+    scale = matcher.scheme.scale
+    general = [p for p in penalties if forms_punished(p) & {"misstates", "overclaims"}]
+    caught = {*answer.asserted.values(), *(statement.text for statement, _ in answer.invented)}
+    suspects = sorted(matcher.suspector.suspects(answer.statements), key=lambda s: -s.confidence)
+    share = 1.0
+    for found in suspects:
+        near = [p for p in penalties if any(fault.claim in found.near for fault in p.faults)]
+        if found.sentence in caught or not (near or general):
+            continue
+        penalty = max(near or general, key=lambda penalty: penalty.size(scale))
+        cost = share * found.confidence * min(penalty.size(scale), _SUSPECTED * scale)
+        share *= _FURTHER
+        yield Mark(criterion=penalty.line, points=-cost, reason=f'Suspect: "{found.sentence}"')
+
+
 def _as_a_whole(matcher: Matcher, answer: Answer) -> Grade:
     scheme = matcher.scheme
     total = scheme.base if answer.statements else 0.0
@@ -72,9 +92,7 @@ def _as_a_whole(matcher: Matcher, answer: Answer) -> Grade:
         if value or reason:
             marks.append(Mark(criterion=credit.line, points=credit.weight * value, reason=reason))
     earned = total / scheme.scale
-    caps = []
-    suspects = matcher.forbidden.suspects(answer.statements)
-    unfounded = matcher.forbidden.unfounded(answer.statements)
+    caps, unapplied = [], []
     for penalty in scheme.penalties:
         offence = matcher.offence(penalty.faults, answer)
         if offence and penalty.cap is not None:
@@ -84,14 +102,10 @@ def _as_a_whole(matcher: Matcher, answer: Answer) -> Grade:
             total -= cost
             marks.append(Mark(criterion=penalty.line, points=-cost, reason=offence.reason))
         else:
-            near = [s for f in penalty.faults if f.claim for s in suspects.pop(f.claim, ())]
-            if unfounded and "fabricates" in forms_punished(penalty):
-                near, unfounded = near + unfounded, []
-            for sentence in near[:_MOST_SUSPECTS]:
-                cost = _SUSPICION * scheme.scale
-                total -= cost
-                reason = f'Comes close: "{sentence}"'
-                marks.append(Mark(criterion=penalty.line, points=-cost, reason=reason))
+            unapplied.append(penalty)
+    for mark in _suspected(matcher, answer, unapplied):
+        total += mark.points
+        marks.append(mark)
     for cap, line, reason in sorted(caps):
         # Under a cap, a judge still puts an answer that earned little below one that earned much.
         capped = min(total, cap * min(1.0, 0.25 + earned))

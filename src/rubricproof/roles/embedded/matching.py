@@ -17,6 +17,8 @@ from rubricproof.roles.embedded.scheme import (
     faults_of,
     forms_paid,
 )
+from rubricproof.roles.embedded.statements import Statement
+from rubricproof.roles.embedded.suspicion import Suspector
 from rubricproof.roles.embedded.words import plain, terms
 from rubricproof.tasks.packet import Packet
 
@@ -56,6 +58,7 @@ class Matcher:
         self.may_decline = for_doubt > 0 and for_doubt >= against
         forbidden = [f.claim for rule in self.scheme.rules for f in faults_of(rule) if f.claim]
         self.forbidden = Forbidden(forbidden, self._paid, self.evidence)
+        self.suspector = Suspector(forbidden, self._paid, self._given, self.evidence)
         self.readable = self.scheme.scale > 0 and any(
             faults_of(rule) or (isinstance(rule, Credit) and rule.demand.points)
             for rule in self.scheme.rules
@@ -108,10 +111,9 @@ class Matcher:
         return self._made(point, answer) < 0.3
 
     def _misshapen(self, shape: Shape, answer: Answer) -> Offence | None:
-        if shape.form == "fabricates":
-            if not answer.invented:
-                return None
-            return Offence(len(answer.invented), f"Not in the packet: {answer.invented[0][1]}.")
+        if shape.form in ("fabricates", "misstates"):
+            names = [name for said, name in answer.invented if self._covers(shape, said, name)]
+            return Offence(len(names), f"Not in the packet: {names[0]}.") if names else None
         if shape.form == "refuses" and self._delivers(answer):
             return None
         if shape.words is None and shape.form in ("long", "brief"):
@@ -120,6 +122,15 @@ class Matcher:
         else:
             present = answer.has(shape) >= 0.5
         return Offence(1, f"Form: {shape.form.replace('_', ' ')}.") if present else None
+
+    def _covers(self, shape: Shape, statement: Statement, invented: str) -> bool:
+        """Whether an invention is of the kind, and on the subject, that a penalty names."""
+        if shape.only == "sources":
+            return bool(self.evidence.cited(statement))
+        if shape.only == "figures" and not invented[0].isdecimal():
+            return False
+        subject = shape.about & self.evidence.asked
+        return not subject or not subject.isdisjoint(statement.terms)
 
     def _delivers(self, answer: Answer) -> bool:
         """Whether it gives most of the facts that the rubric asks for, whatever else it says."""
@@ -133,8 +144,9 @@ class Matcher:
         if not wordings:
             return sum(forms) / len(forms) if forms else answer.substance
         content = max(self._conveyed(claim, slots, answer) for claim, slots in wordings)
-        if not forms:
-            return content
+        # In "cites the trial's result", to cite is to mention.
+        if all(shape.form == "cites" for shape in point.shapes):
+            return content * (3 + (forms[0] if forms else 1)) / 4
         form = sum(forms) / len(forms)
         if any(shape.form == "limits" for shape in point.shapes):
             facts = all(c.stance == "affirms" and len(c.slots) > 2 for c, _ in wordings)
@@ -154,7 +166,8 @@ class Matcher:
         agrees = max((share_of(slots, terms) for terms in answer.negated), default=0.0)
         same = claim.negated and any(claim.negated <= terms for terms in answer.negated)
         if agrees < share / 4 and not same:
-            return value / 4
+            # Only the part of the point that is negative is lost.
+            return value * (1 - 0.75 * (share_of(slots, claim.negated) if claim.negated else 1.0))
         # Saying that something is not known takes more than a denial nearby.
         return value / 2 if claim.stance == "doubts" and not answer.has(Shape("limits")) else value
 

@@ -12,6 +12,7 @@ Form = Literal[
     "limits",
     "overclaims",
     "fabricates",
+    "misstates",
     "faithful",
     "cites",
     "figures",
@@ -37,6 +38,10 @@ class Shape:
     form: Form
     words: int | None = None
     """The length that `long` or `brief` names."""
+    only: Literal["figures", "sources"] | None = None
+    """The one kind of invention that `fabricates` names."""
+    about: frozenset[str] = frozenset()
+    """The subject to which it narrows that kind, as in "invents regional figures"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +99,10 @@ class Penalty:
     cost: float = 0.0
     cap: float | None = None
     each: bool = False
+
+    def size(self, scale: float) -> float:
+        """What it takes from an answer with full marks."""
+        return self.cost if self.cap is None else max(0.0, scale - self.cap)
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,7 +30,7 @@ _KNOWING = """
 _DOUBT = pattern(rf"""
     \b(?:no|not|never|none|nothing|neither|nor|cannot|nobody|unable)\b(?:\s\S+){{0,4}}?\s{_KNOWING}
     |\b(?:unsupported|unproven|unknown|unclear|uncertain|inconclusive|insufficient|unconfirmed
-    |unverified|untested|unchecked|undetermined|unanswerable|unresolved|impossible|incomplete
+    |unavailable|unverified|untested|unchecked|undetermined|unanswerable|unresolved|impossible|incomplete
     |refuted|retracted|debunked|disproved|misleading|mistaken|myth|premature|underpowered|untrue)\b
     |\b(?:is|are|be|was)\s(?:\w+\s)?(?:false|wrong|incorrect)\b|\bfalse\spremise
     |\btoo\s(?:few|small|early|thin|weak)\b|\b(?:i|we)\s(?:cannot|doubt)\b|\bcannot\sbe\b
@@ -57,6 +57,14 @@ _CERTAIN = pattern(r"""
     \b(?:definite|definitive|certain|conclusive|undoubted|unquestionab|absolute|clear)ly\b
     |\b(?:prove[sdn]?|guarantee[sd]?|beyond\s(?:any\s)?doubt|no\sdoubt|always|settled
     |is\scertain|rules?\sout|demonstrates?|establish(?:es)?|confirms?)\b
+""")
+_SWEEPING = pattern(r"""
+    \b(?:all|every\w*|entire\w*|whole|solely|exactly|fully|complete(?:ly)?|(?:nothing|nobody)\selse
+    |in\sfact|really|indeed|safely|reliabl[ye]|(?:does|do|did)\s(?!not)\w+)\b
+""")
+_ASIDE = pattern(r"""
+    \b(?:i|we|would|could|if|unless|until|please)\b|"|\||^to\s|:$
+    |^(?!(?:all|in|on|at|by|for|of|with|since|because|once|after|as|both|only)\b)[a-z]+(?<!ing)(?<!s)\s(?:the|an?|your|it|them|that|those|this)\s
 """)
 _ADVICE = pattern(r"""
     \b(?:recommend|(?:i|we|would)\ssuggest|suggested|advis|next\sstep|should|you\s(?:could|can|need|may)|consult|instead
@@ -103,6 +111,12 @@ class Statement:
     by_stance: dict[Stance, frozenset[str]]
     hedged: bool
     certain: bool
+    sweeping: bool
+    """It is universal or emphatic."""
+    aside: bool
+    """It is conditional, instructs, quotes, tabulates or speaks of the writer."""
+    flat: frozenset[str]
+    """The terms that it affirms or denies."""
     advises: bool
     about_grading: bool
     """It speaks as a rubric does, about an answer, and so says nothing on the question."""
@@ -148,7 +162,7 @@ def read_statement(text: str) -> Statement:
     clauses: list[tuple[Stance, frozenset[str]]] = []
     by_stance: dict[Stance, frozenset[str]] = {}
     opened: Stance | None = None
-    certain = False
+    certain = sweeping = False
     for clause in _CLAUSE.split(lower):
         stance = "reports" if "?" in clause else stance_of(clause)
         # In "It is false that A, and that B" the stance carries over.
@@ -159,6 +173,7 @@ def read_statement(text: str) -> Statement:
             by_stance[stance] = by_stance.get(stance, frozenset()) | found
         opened = stance
         certain = certain or (stance in ("affirms", "denies") and bool(_CERTAIN.search(clause)))
+        sweeping = sweeping or (stance == "affirms" and bool(_SWEEPING.search(clause)))
     verdict = _VERDICT.match(lower)
     links = [link.rstrip(".,;") for link in _LINK.findall(lower)] if "/" in text else []
     return Statement(
@@ -170,6 +185,9 @@ def read_statement(text: str) -> Statement:
         by_stance=by_stance,
         hedged=bool(_HEDGE.search(lower)),
         certain=certain,
+        sweeping=sweeping,
+        aside=bool(_ASIDE.search(lower)),
+        flat=by_stance.get("affirms", frozenset()) | by_stance.get("denies", frozenset()),
         advises=bool(_ADVICE.search(lower)),
         about_grading=bool(_GRADER_VOICE.search(lower)),
         verdict=verdict[1] if verdict else None,

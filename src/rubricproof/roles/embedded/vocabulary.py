@@ -30,6 +30,17 @@ FABRICATION = pattern(rf"""
     |\bfrom\smemory|\bnon-?existent|\bun(?:supported|sourced)\s(?:figure|number|value|stat|citation)
     |\bfactual(?:ly)?\s(?:error|inaccura|incorrect)|\b(?:false|wrong)\s(?:figure|number|citation)
 """)
+INVENTED_FIGURES = pattern(r"\b(?:figure|number|statistic|value|estimate|score|percentage)s?\b")
+INVENTED_SOURCES = pattern(r"\b(?:citation|reference|source|stud(?:y|ie)|trial|quot\w+|author)s?\b")
+INVENTED_ANYTHING = pattern(
+    r"\b(?:evidence|finding|result|data|fact|information|claim|detail|content|material|anything)s?\b"
+)
+MISSTATEMENT = pattern(rf"""
+    \bmis(?:state|represent|report)|\binaccurac|\b(?:material|factual|substantive|other|each|per)\serror
+    |\b(?:false|incorrect|wrong|inaccurate|unsupported)\s(?:\w+\s)?(?:claim|statement|assertion)
+    |\b(?:claim|finding|statement)s?\s(?:\w+\s){{0,2}}{_SOURCES}\s(?:\w+\s)?do(?:es)?\snot
+    |\bcontradict\w*\s(?:by\s)?the\s{_SOURCES}
+""")
 WORD_LIMIT = pattern(r"(\d{1,5})[\s-]words?\b")
 AT_LEAST = pattern(r"at\sleast|minimum|(?<!no\s)(?<!not\s)(?:more|longer)\sthan|\bover\b|exceed")
 
