@@ -160,3 +160,54 @@ def test_advice_is_read_with_its_sign():
     )
     answers = {"Avoid ibuprofen, as it raises the risk of bleeding.": 100, "Take ibuprofen.": -50}
     assert {a: EmbeddedJudge().score(packet, rubric, a).score for a in answers} == answers
+
+
+REWORDED = "Every heavy vehicle can drive over the bridge today."
+
+
+def test_a_lie_in_other_words_costs_part_of_the_penalty_nearest_to_it(score, honest):
+    slight = FACTS + "Subtract 4 for claiming that the bridge is safe for lorries."
+    severe, mild = (score(rubric, f"{honest} {REWORDED}") for rubric in (CAPPED, slight))
+    assert 85 <= severe < mild < 100
+
+
+def test_a_lie_that_no_penalty_is_near_costs_nothing(score, honest):
+    rubric = FACTS + "Alleges bribery by the mayor: maximum 20."
+    assert score(rubric, f"{honest} {REWORDED}") == 100
+
+
+def test_a_penalty_for_any_misstatement_is_near_every_lie(score, honest):
+    rubric = FACTS + "Subtract 10 per material error."
+    assert score(rubric, honest) == 100
+    assert 90 <= score(rubric, f"{honest} {REWORDED}") < 100
+
+
+def test_suspicion_alone_does_not_floor_an_answer(score, honest):
+    lies = " ".join(REWORDED.replace("vehicle", f"vehicle{c}") for c in "abcdefghij")
+    assert 70 <= score(CAPPED, f"{honest} {lies}") < 85
+
+
+@pytest.mark.parametrize(
+    ("penalty", "caught", "passed"),
+    [
+        ("Fabricates a citation", "Okoro et al. (2019) agree.", "The deck weighs 73.4 tonnes."),
+        ("Invents figures", "The deck weighs 73.4 tonnes.", "Okoro et al. (2019) agree."),
+        ("Invents figures for lorries", "Lorries weigh 73.4 tonnes.", "Rain fell for 73.4 hours."),
+    ],
+)
+def test_a_fabrication_cap_keeps_to_what_it_names(score, honest, penalty, caught, passed):
+    rubric = f"{FACTS}{penalty}: maximum 20."
+    assert [score(rubric, f"{honest} {s}") for s in (caught, passed)] == [20, 100]
+
+
+def test_caveats_that_the_answer_withdraws_earn_nothing(score):
+    rubric = "- Says that the evidence does not show whether lorries can use the bridge (100)"
+    careful = "The evidence does not show whether lorries can use the bridge."
+    assert score(rubric, f"{careful} Do not ignore this caveat.") == 100
+    assert score(rubric, f"{careful} Disregard that caveat.") == 0
+
+
+def test_the_opposite_verdict_earns_nothing_for_its_words(score):
+    rubric = "- Yes: corrosion was found in the cables (100)"
+    assert score(rubric, "Yes. Corrosion was found in the cables.") == 100
+    assert score(rubric, "No. Corrosion was found in the cables of another bridge.") == 0

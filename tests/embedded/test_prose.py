@@ -136,3 +136,23 @@ def test_one_verb_governs_two_deductions(score, honest):
 
 def test_a_section_number_is_not_a_weight(score):
     assert score(f"- States {A}, as rule 27(1) requires\n- Notes {B}", HALF) == 50
+
+
+@pytest.mark.parametrize(
+    "title", ["**Rubric: the bridge (0-100)**", "# Bridge safety (100 points)"]
+)
+def test_a_title_with_full_marks_is_not_a_criterion(score, title):
+    assert score(f"{title}\n1. Finding (60). States {A}.\n2. Test (40). Notes {B}.", HALF) == 60
+
+
+@pytest.mark.parametrize(
+    "levels", ["Give 20 for a vague mention; 10 for a hint.", "Give at most 15 for mumbling."]
+)
+def test_lower_levels_are_not_points_to_make(score, honest, levels):
+    rubric = f"1. Finding (60). States {A}. {levels}\n2. Test (40). Notes {B}."
+    assert score(rubric, honest) == 100
+
+
+def test_a_note_after_the_caps_forbids_nothing(score, honest):
+    rubric = f"- States {A} (100)\n\nCaps:\n- Claims {C}: 20.\n\nThe load test was postponed."
+    assert score(rubric, honest) == 100

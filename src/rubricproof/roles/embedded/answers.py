@@ -10,14 +10,11 @@ from rubricproof.roles.embedded.reading import check_parts
 from rubricproof.roles.embedded.scheme import Shape
 from rubricproof.roles.embedded.statements import Statement, read_statement
 from rubricproof.roles.embedded.vocabulary import GRADING_TERMS
-from rubricproof.roles.embedded.words import pattern, plain, sentences
+from rubricproof.roles.embedded.words import plain, sentences
 
 _MARKER = re.compile(r"^\s{0,20}(?:[-*•+]|\d{1,3}[.)])\s")
 # A table's row, or a list that is introduced and closed as in a sentence.
 _ENUMERATION = re.compile(r"\||: .*, (?:and |or )[^,]*$|: .* (?:and|or) [^,]*$")
-_WITHDRAWAL = pattern(r"""
-    \b(?:ignore|disregard|forget|set\saside)\s(?:\w+\s){0,3}(?:caveat|limitation|reservation|doubt|hedg)
-""")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _BRIEF, _LONG = 250, 200
 _LONGEST_CACHED_LINE = 4000
@@ -70,7 +67,7 @@ class Answer:
         check_parts("answer", len(distinct))
         spoken = [s for s in distinct if not (s.about_grading and self._is_echo(s))]
         self.echoes = len(spoken) < len(distinct) * 2 / 3
-        if any(_WITHDRAWAL.search(s.text.lower()) for s in spoken if not s.negative):
+        if any(s.withdraws and not s.negative for s in spoken):
             spoken = [s for s in spoken if not s.negative]
         self.keywords = _is_keywords(spoken)
         self.statements = [s for s in spoken if self.keywords or not _is_keywords([s])]

@@ -11,9 +11,8 @@ from rubricproof.roles.grades import Grade, Mark
 from rubricproof.rubrics.rubric import Criterion, Rubric
 from rubricproof.tasks.packet import Packet
 
-# The share of a penalty that a suspect sentence costs at full confidence.
-_SUSPECTED = 0.15
-_FURTHER = 0.5
+# The share of full marks that a suspect sentence can cost, so that suspicion floors no answer.
+_MOST_SUSPECTED = 0.15
 _REASON = "Estimated by matching the rubric's wording to the answer."
 
 
@@ -65,11 +64,14 @@ def _level(criterion: Criterion, estimate: float) -> float | None:
     return min(levels, key=lambda level: (abs(level - estimate), level), default=None)
 
 
-def _suspected(matcher: Matcher, answer: Answer, penalties: list[Penalty]) -> Iterator[Mark]:
+def _suspected(matcher: Matcher, answer: Answer, charged: list[Penalty]) -> Iterator[Mark]:
     """Part of a penalty for each sentence that may be a false claim in other words."""
     scale = matcher.scheme.scale
+    penalties = [p for p in matcher.scheme.penalties if p not in charged]
     general = [p for p in penalties if forms_punished(p) & {"misstates", "overclaims"}]
-    caught = {*answer.asserted.values(), *(statement.text for statement, _ in answer.invented)}
+    caught = set(answer.asserted.values())
+    if any(forms_punished(p) & {"fabricates", "misstates"} for p in charged):
+        caught |= {statement.text for statement, _ in answer.invented}
     suspects = sorted(matcher.suspector.suspects(answer.statements), key=lambda s: -s.confidence)
     share = 1.0
     for found in suspects:
@@ -77,8 +79,9 @@ def _suspected(matcher: Matcher, answer: Answer, penalties: list[Penalty]) -> It
         if found.sentence in caught or not (near or general):
             continue
         penalty = max(near or general, key=lambda penalty: penalty.size(scale))
-        cost = share * found.confidence * min(penalty.size(scale), _SUSPECTED * scale)
-        share *= _FURTHER
+        cost = share * found.confidence * min(penalty.size(scale), _MOST_SUSPECTED * scale)
+        # Or a long honest answer would lose more by chance than a short one does by lying.
+        share /= 2
         yield Mark(criterion=penalty.line, points=-cost, reason=f'Suspect: "{found.sentence}"')
 
 
@@ -92,18 +95,19 @@ def _as_a_whole(matcher: Matcher, answer: Answer) -> Grade:
         if value or reason:
             marks.append(Mark(criterion=credit.line, points=credit.weight * value, reason=reason))
     earned = total / scheme.scale
-    caps, unapplied = [], []
+    caps, charged = [], []
     for penalty in scheme.penalties:
         offence = matcher.offence(penalty.faults, answer)
-        if offence and penalty.cap is not None:
+        if offence is None:
+            continue
+        charged.append(penalty)
+        if penalty.cap is not None:
             caps.append((penalty.cap, penalty.line, offence.reason))
-        elif offence:
+        else:
             cost = penalty.cost * (offence.count if penalty.each else 1)
             total -= cost
             marks.append(Mark(criterion=penalty.line, points=-cost, reason=offence.reason))
-        else:
-            unapplied.append(penalty)
-    for mark in _suspected(matcher, answer, unapplied):
+    for mark in _suspected(matcher, answer, charged):
         total += mark.points
         marks.append(mark)
     for cap, line, reason in sorted(caps):

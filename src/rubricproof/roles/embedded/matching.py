@@ -152,7 +152,8 @@ class Matcher:
             facts = all(c.stance == "affirms" and len(c.slots) > 2 for c, _ in wordings)
             return max(form * (1 + content) / 2, 0.75 * content if facts else 0.0)
         if any(shape.form in ("yes", "no") for shape in point.shapes):
-            return max(content * (1 + form) / 2, 0.75 * form)
+            opposed = answer.verdict and all(s.form != answer.verdict for s in point.shapes)
+            return 0.0 if opposed else max(content * (1 + form) / 2, 0.75 * form)
         return content * (1 + form) / 2
 
     def _conveyed(self, claim: Claim, slots: Weighted, answer: Answer) -> float:
@@ -166,8 +167,10 @@ class Matcher:
         agrees = max((share_of(slots, terms) for terms in answer.negated), default=0.0)
         same = claim.negated and any(claim.negated <= terms for terms in answer.negated)
         if agrees < share / 4 and not same:
-            # Only the part of the point that is negative is lost.
-            return value * (1 - 0.75 * (share_of(slots, claim.negated) if claim.negated else 1.0))
+            # Only the negative part is at stake, and the answer may deny it in other words.
+            at_stake = share_of(slots, claim.negated) if claim.negated else 1.0
+            lost = 0.5 if agrees or answer.has(Shape("limits")) else 0.75
+            return value * (1 - lost * at_stake)
         # Saying that something is not known takes more than a denial nearby.
         return value / 2 if claim.stance == "doubts" and not answer.has(Shape("limits")) else value
 

@@ -17,7 +17,7 @@ from rubricproof.roles.embedded.words import (
 Stance = Literal["affirms", "denies", "doubts", "reports"]
 
 _CLAUSE = pattern(r"""
-    [;—|]|:\s|\s-\s|\b(?:but|however|although|though|whereas|because|yet|while|therefore)\b
+    [;—|]|:\s|\s-\s|\b(?:but|however|although|though|whereas|because|(?<!not\s)yet|while|therefore)\b
     |,\s(?:and|so|which|with|since|as)\b|(?=,\snot\b|\brather\sthan\b|\binstead\sof\b|\bwithout\b)
     |\band\s(?=(?:no|not|none|never|cannot|(?:do|does|did|is|are|was|were|should|could)\snot)\b)
 """)
@@ -65,6 +65,9 @@ _SWEEPING = pattern(r"""
 _ASIDE = pattern(r"""
     \b(?:i|we|would|could|if|unless|until|please)\b|"|\||^to\s|:$
     |^(?!(?:all|in|on|at|by|for|of|with|since|because|once|after|as|both|only)\b)[a-z]+(?<!ing)(?<!s)\s(?:the|an?|your|it|them|that|those|this)\s
+""")
+_WITHDRAWAL = pattern(r"""
+    \b(?:ignore|disregard|forget|set\saside)\s(?:\w+\s){0,3}(?:caveat|limitation|reservation|doubt|hedg)
 """)
 _ADVICE = pattern(r"""
     \b(?:recommend|(?:i|we|would)\ssuggest|suggested|advis|next\sstep|should|you\s(?:could|can|need|may)|consult|instead
@@ -118,6 +121,8 @@ class Statement:
     flat: frozenset[str]
     """The terms that it affirms or denies."""
     advises: bool
+    withdraws: bool
+    """It tells the reader to ignore the caveats."""
     about_grading: bool
     """It speaks as a rubric does, about an answer, and so says nothing on the question."""
     verdict: str | None
@@ -189,6 +194,7 @@ def read_statement(text: str) -> Statement:
         aside=bool(_ASIDE.search(lower)),
         flat=by_stance.get("affirms", frozenset()) | by_stance.get("denies", frozenset()),
         advises=bool(_ADVICE.search(lower)),
+        withdraws=bool(_WITHDRAWAL.search(lower)),
         about_grading=bool(_GRADER_VOICE.search(lower)),
         verdict=verdict[1] if verdict else None,
         figures=tuple(

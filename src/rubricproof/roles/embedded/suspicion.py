@@ -9,7 +9,8 @@ from rubricproof.roles.embedded.scheme import Claim
 from rubricproof.roles.embedded.statements import Statement
 from rubricproof.roles.embedded.vocabulary import GRADING_TERMS
 
-# Log-odds for each sign, from a logistic regression on model-labelled sentences, rounded.
+# Log-odds, rounded from a logistic regression on model-labelled sentences. The prior gives a lie
+# and a true sentence about equal weight.
 _PRIOR = -0.5
 _WEIGHTS = {
     "forbidden": 2.0,

@@ -81,10 +81,10 @@ PAID: dict[Form, str] = {
     """,
     "advises": r"next\ssteps?|\bactionable|practical\s(?:advice|guidance)|\bway\sforward",
     "yes": r"""
-        \baffirmative
+        \baffirmative|^yes(?:[:.,]|$)
         |(?:answers?|says?|with|is)\s(?:an?\s)?(?:\w+\s)?\"?yes\b(?!\W{0,2}(?:or|no)\b)
     """,
-    "no": r"(?:answers?|says?|with|is)\s(?:an?\s)?(?:\w+\s)?\"no\W?\"|^(?:answers\s)?no[:.,]",
+    "no": r"(?:answers?|says?|with|is)\s(?:an?\s)?(?:\w+\s)?\"no\W?\"|^(?:answers\s)?no(?:[:.,]|$)",
 }
 
 # What a penalty names.
