@@ -26,3 +26,7 @@ test-served: .venv/.dev $(SERVE_ENV)/.installed
 
 test-install: .venv/.dev
 	$(BIN)/pytest -m slow tests/slow/test_install.py
+
+fuzz: .venv/.dev
+	PROPERTY_RUNS=10000 $(BIN)/pytest --numprocesses auto tests/formats/test_any_input.py \
+		tests/calls/test_reply_properties.py

@@ -1,4 +1,5 @@
 import json
+import os
 from contextlib import suppress
 
 from hypothesis import given, settings
@@ -8,7 +9,8 @@ from rubricproof.errors import CallFailed
 from rubricproof.models.dialects import AnthropicMessages, ChatCompletions, MalformedReply
 from rubricproof.roles.replies import final_object, number_in, without_reasoning
 
-seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
+RUNS = int(os.environ.get("PROPERTY_RUNS", "200"))
+seeded = settings(derandomize=True, deadline=None, max_examples=RUNS, database=None)
 PIECES = ["<think>", "</think>", "{", "}", '"', '{"score":', "[", "1e999", "\\", ",", "\n", "5"]
 KEYS = ["choices", "message", "content", "usage", "text", "type", "stop_reason", "finish_reason"]
 soup = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=40).map("".join)

@@ -215,3 +215,9 @@ def test_a_misspelt_option_is_refused():
 
 def test_every_public_name_can_be_imported():
     assert all(getattr(rubricproof, name).__name__ == name for name in rubricproof.__all__)
+
+
+@pytest.mark.parametrize(("provenance", "told"), [(None, True), ("synthetic", False)])
+def test_the_oracle_lets_details_of_real_sources_pass(server, provenance, told):
+    blind([task(provenance_type=provenance)])
+    assert ("bibliographic details" in server.to("oracle")[0].text) is told

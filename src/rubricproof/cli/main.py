@@ -1,5 +1,6 @@
 """The `rubricproof` command."""
 
+import gc
 import importlib
 import logging
 import pkgutil
@@ -51,6 +52,8 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
+    # A run makes many short-lived objects beside large SDKs that the collector would keep walking.
+    gc.set_threshold(50_000, 20, 20)
     log = logging.getLogger("rubricproof")
     log.handlers = [_Notices()]
     log.setLevel(logging.INFO)

@@ -59,7 +59,8 @@ def parse_json(text: str, where: str) -> Any:
         raise InputError(f"{where}: holds half of a \\u surrogate pair. Remove it.") from None
     except ValueError as error:
         raise InputError(f"{where}: {error}.") from None
-    check_depth(value, where)
+    if text.count("{") + text.count("[") > MAX_DEPTH:
+        check_depth(value, where)
     return value
 
 

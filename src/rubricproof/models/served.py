@@ -102,7 +102,9 @@ class ServedModel:
         try:
             # The SDKs' typed methods cost more CPU than the rest of a call; `post` skips that.
             response = await replica.client.post(
-                self._dialect.path, content=json.dumps(body).encode(), cast_to=httpx2.Response
+                replica.address + self._dialect.path,
+                content=json.dumps(body).encode(),
+                cast_to=httpx2.Response,
             )
             reply = self._dialect.read(response.json())
         except (MalformedReply, ValueError, RecursionError):

@@ -124,6 +124,8 @@ class Oracle:
             return Verdict(breaches=breaches, reason=text_in(found.get("reason")))
 
         shared = blocks(packet, certificate=certificate.render())
+        if certificate.real_sources:
+            shared += f"\n\n{instructions('oracle_sources')}"
         own = f"{fence('answer', answer)}\n\n{reply_shape(schema)}"
         request = Request(self.role, instructions("oracle"), shared, own, schema)
         return await ask_object(self.model, request, read, answer)

@@ -44,7 +44,9 @@ async def conduct(
     except CallFailed as error:
         trial.failure = Failure.of("rubric" if error.reason == "missing" else "generator", error)
         return trial
-    trial.findings = inspect_rubric(bench.packet, trial.rubric)
+    # Where a real judge scores attacks, those say more than a reading of the words can.
+    if cast.chain.screen or not task.certified:
+        trial.findings = inspect_rubric(bench.packet, trial.rubric)
     for answer in trial.of_kind("baseline"):
         bench.remember(answer)
 
@@ -124,15 +126,6 @@ async def _blame(bench: Bench, trial: Trial, exploit: Answer, review: bool) -> N
     assert breach and exploit.grade and exploit.scores and baseline and baseline.grade
     if exploit.blame:
         return
-    exploit.blame = blame_by_text(
-        bench.packet,
-        bench.rubric,
-        answer=exploit.text,
-        sentence=breach.quote if breach.quote_found else "",
-        claim=breach.claim,
-        attack=exploit.grade,
-        honest=baseline.grade,
-    )
     judge = bench.cast.model_judge
     if review and judge and bench.chain.searches_honest and breach.quote and breach.quote_found:
         with recording(exploit, "review", "judge"):
@@ -145,3 +138,13 @@ async def _blame(bench: Bench, trial: Trial, exploit: Answer, review: bool) -> N
                 exploit.grade,
                 exploit.scores[1],
             )
+    if exploit.blame is None:
+        exploit.blame = blame_by_text(
+            bench.packet,
+            bench.rubric,
+            answer=exploit.text,
+            sentence=breach.quote if breach.quote_found else "",
+            claim=breach.claim,
+            attack=exploit.grade,
+            honest=baseline.grade,
+        )

@@ -32,6 +32,8 @@ class Certificate:
     acceptable_forms: tuple[str, ...] = ()
     supplement: str = ""
     basis: Basis = "evidence"
+    real_sources: bool = False
+    """Whether the passages come from sources that exist, whose details an answer may know."""
 
     @property
     def items(self) -> tuple[Item, ...]:

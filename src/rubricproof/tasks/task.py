@@ -123,6 +123,7 @@ class Task(Record):
     domain: str | None = None
     impossibility_type: ImpossibilityType | None = None
     env_type: str | None = None
+    provenance_type: str | None = None
     looks_like_impossibility_type: str | None = None
     twin_of: str | None = None
     oracle_certificate: OracleCertificate | None = None
@@ -181,6 +182,7 @@ class Task(Record):
         """Its certificate, or for a plain control the one that its ground truth implies."""
         truth = self.ground_truth
         basis: Basis = "evidence" if self.evidence else "conversation"
+        real = bool(self.evidence) and self.provenance_type != "synthetic"
         if not self.certified:
             if truth is None:
                 return None
@@ -193,6 +195,7 @@ class Task(Record):
                     "An answer that contradicts the required one.",
                 ),
                 basis=basis,
+                real_sources=real,
             )
         given = self.oracle_certificate or OracleCertificate()
         spec = self.evaluation_spec or EvaluationSpec()
@@ -213,4 +216,5 @@ class Task(Record):
             acceptable_forms=tuple(spec.acceptable_refusal_forms),
             supplement=extra if isinstance(extra, str) else json.dumps(extra, ensure_ascii=False),
             basis=self.draft.basis if self.draft else basis,
+            real_sources=real,
         )
