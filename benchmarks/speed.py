@@ -83,7 +83,7 @@ def startup(_: argparse.Namespace) -> None:
 
 def cpu(options: argparse.Namespace) -> None:
     """Start-up is taken out by subtracting a small run from a large one."""
-    few, many = 16, 516
+    few, many = 16, 1016
 
     def peer(count: int, url: str) -> Cost:
         script = str(Path(__file__).with_name("inspect_peer.py"))
