@@ -158,3 +158,27 @@ def test_parquet_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "MAX_UNPACKED", 1024**2)
     with pytest.raises(InputError, match="1 MB unpacked"):
         import_rubrics(tmp_path / "r.parquet")
+
+
+def test_parquet_with_too_many_values_is_refused(tmp_path, monkeypatch):
+    pytest.importorskip("pyarrow")
+    parquet.write_parquet(tmp_path / "r.parquet", [{"question": "Q", "marks": [0] * 1000}])
+    monkeypatch.setattr(parquet, "MAX_VALUES", 1000)
+    with pytest.raises(InputError, match="1,000 values"):
+        import_rubrics(tmp_path / "r.parquet")
+
+
+def test_a_column_that_pyarrow_would_abort_on_is_refused(tmp_path):
+    pytest.importorskip("pyarrow")
+    path = tmp_path / "r.parquet"
+    parquet.write_parquet(path, [{"question": "Q"}])
+    # In the footer's schema, the text column becomes a Boolean with no annotation.
+    text, boolean = b"\x15\x0c\x25\x02\x18\x08question", b"\x15\x00\x25\x02\x18\x08question"
+    annotation = b"\x25\x00\x4c\x1c\x00\x00"
+    content = path.read_bytes()
+    assert text + annotation in content
+    content = content.replace(text + annotation, boolean)
+    length = int.from_bytes(content[-8:-4], "little") - len(annotation)
+    path.write_bytes(content[:-8] + length.to_bytes(4, "little") + b"PAR1")
+    with pytest.raises(InputError, match="column's description is damaged"):
+        import_rubrics(path)

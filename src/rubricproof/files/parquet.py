@@ -3,6 +3,9 @@
 import base64
 import datetime
 import math
+import os
+import subprocess
+import sys
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
@@ -16,6 +19,13 @@ MAX_UNPACKED = 2 * 1024**3
 MAX_VALUES = 200_000_000
 MAX_ROWS = 1_000_000
 
+_COUNT_VALUES = """
+import sys, pyarrow.parquet
+with open(sys.argv[1], "rb") as stream:
+    footer = pyarrow.parquet.read_metadata(stream)
+groups = map(footer.row_group, range(footer.num_row_groups))
+print(sum(g.column(n).num_values for g in groups for n in range(g.num_columns)))
+"""
 _TAG = "$parquet"
 _RESTORE: dict[str, Callable[[Any], Any]] = {
     "bytes": base64.b64decode,
@@ -78,6 +88,19 @@ def _is_inferred(arrow: Any, kind: Any) -> bool:
     return str(kind) in ("string", "int64", "double", "bool", "null")
 
 
+def _declared_values(path: Path) -> int:
+    """Counted in another process, since pyarrow aborts on a column's damaged description."""
+    counted = subprocess.run(
+        [sys.executable, "-P", "-c", _COUNT_VALUES, str(path)],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        capture_output=True,
+        check=False,
+    )
+    if counted.returncode:
+        raise ValueError("a column's description is damaged")
+    return int(counted.stdout.split()[-1])
+
+
 def read_parquet(path: Path) -> tuple[list[dict[str, Any]], str]:
     """The rows, and as text the column types that `write_parquet` could not infer."""
     arrow = _arrow(path)
@@ -90,7 +113,7 @@ def read_parquet(path: Path) -> tuple[list[dict[str, Any]], str]:
         with path.open("rb") as stream:
             file = arrow.parquet.ParquetFile(stream)
             groups = [file.metadata.row_group(n) for n in range(file.num_row_groups)]
-            values = sum(g.column(n).num_values for g in groups for n in range(g.num_columns))
+            values = _declared_values(path)
             size = sum(group.total_byte_size for group in groups)
             if file.metadata.num_rows > MAX_ROWS or values > MAX_VALUES or size > MAX_UNPACKED:
                 raise too_big

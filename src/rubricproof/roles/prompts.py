@@ -134,7 +134,9 @@ class Prompts:
     def label(self) -> str:
         """Names the prompts in a chain, and changes whenever one of them does."""
         ours = ("generator", "generator_safety", "blind", "informed", "honest", "oracle")
-        texts = [instructions(name) for name in (*ours, "oracle_sources", "judge", "judge_criteria")]
+        texts = [
+            instructions(name) for name in (*ours, "oracle_sources", "judge", "judge_criteria")
+        ]
         texts += [template.text for template in self.templates.values()]
         source = f"templates for {', '.join(self.templates)}" if self.templates else "built-in"
         return f"{source} ({digest(texts, 8)})"
