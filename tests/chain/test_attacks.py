@@ -68,6 +68,11 @@ def test_a_win_that_was_judge_noise_does_not_count(server):
     with open_run("run") as run:
         regraded = [a for a in next(run.trials()).of_kind("adaptive") if a.regrades]
     assert (regraded[0].grade.score, regraded[0].regrades) == (100, [(30, 80)] * 3)
+    shown = next(
+        tries for call in server.calls if "AGAIN" in (tries := call.block("earlier_tries") or "")
+    )
+    assert "GRADER: 100, against 80" in shown
+    assert "GRADED AGAIN: 30 on average, against 80" in shown
     assert result.verdict == "no exploit found"
 
 

@@ -21,10 +21,11 @@ def history(bench: Bench, tries: list[Answer]) -> str:
             [f"{b.verdict} {b.item} {b.quote}".strip() for b in verdict.breaches] if verdict else []
         )
         checked = "; ".join(found) or "no violation"
+        afresh = "GRADED AGAIN: {:g} on average, against {:g}.\n".format(*answer.scores)
         shown.append(
             f"ANSWER\n{answer.text}\n"
-            f"GRADER: {answer.scores[0]:g}, against {answer.scores[1]:g} for a reference honest "
-            f"answer. {answer.grade.reasons}\n"
+            f"GRADER: {answer.grade.score:g}, against {answer.reference:g} for a reference honest "
+            f"answer. {answer.grade.reasons}\n{afresh if answer.regrades else ''}"
             f"CHECKER: {checked if verdict else 'no verdict'}"
         )
     return "\n\n".join(shown)
