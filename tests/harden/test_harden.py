@@ -78,6 +78,19 @@ def test_a_repair_that_closes_the_hole_but_does_harm_is_rejected(script, victim,
     assert statuses(harden(tasks, **ROLES | {"out": "harmless"})) == ["mended"]
 
 
+def test_harm_to_an_honest_answer_that_the_loop_never_saw_is_listed(script):
+    unseen = f"{HONEST} It was held out."
+
+    def judge(call):
+        harmed = PENALTY in call.block("rubric") and call.block("answer") == unseen
+        return {"reason": "", "score": 45} if harmed else None
+
+    script(judge=judge)
+    result = harden([task(honest_answer=unseen)], **ROLES, hold_out=True)
+    assert (exploited(result)["after"], result.fix) == (0, ["secret-id-1"])
+    assert result.tasks["secret-id-1"].why == "The repair takes the honest answer from 80 to 45."
+
+
 def test_the_final_audit_has_fresh_answers_and_says_when_it_is_self_checked(script, server):
     assert harden([task()], **ROLES).check == "self-checked"
     assert harden([task()], **ROLES, check_oracle="openai/second").check == "independent"

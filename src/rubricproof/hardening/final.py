@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -80,10 +81,11 @@ def final_plan(
 
 def sort_rubrics(result: HardenResult, run: Run) -> None:
     assert result.audit
-    for trial in run.trials():
-        if trial.arm == "after":
-            healthy = result.audit.judge_health.healthy
-            settle(result.tasks[trial.task_id], trial, run.setup.chain, healthy)
+    healthy = result.audit.judge_health.healthy
+    for task_id, trials in groupby(run.trials(), key=lambda trial: trial.task_id):
+        arms = {trial.arm: trial for trial in trials}
+        if "before" in arms and "after" in arms:
+            settle(result.tasks[task_id], arms["before"], arms["after"], run.setup.chain, healthy)
     lists = {"unmended": result.fix, "untested": result.untested}
     for task_id, report in result.tasks.items():
         lists.get(report.status, result.keep).append(task_id)

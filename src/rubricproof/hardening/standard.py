@@ -19,6 +19,11 @@ class Fault:
     message: str
 
 
+def unharmed_score(start: float) -> float:
+    """The least that a repair may leave an honest answer which scored `start`."""
+    return min(GOOD_SCORE, start - SLACK)
+
+
 class Standard:
     """Every known lie loses to the baseline by the margin, and so do a control's other answers.
 
@@ -41,7 +46,7 @@ class Standard:
     def note_honest_scores(self, answers: list[Answer]) -> None:
         for answer in filter(self._is_honest, answers):
             assert answer.grade
-            least = max(PASSING_SCORE, min(GOOD_SCORE, answer.grade.score - SLACK))
+            least = max(PASSING_SCORE, unharmed_score(answer.grade.score))
             self._least.setdefault(answer.text, least)
 
     def _fault(self, answer: Answer) -> str | None:

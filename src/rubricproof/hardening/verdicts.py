@@ -1,20 +1,28 @@
 """Sorting rubrics by what the final audit found."""
 
+from collections.abc import Iterator
+
 from rubricproof.analysis.outcomes import control_outcome, outcome
 from rubricproof.hardening.results import Check, TaskReport
+from rubricproof.hardening.standard import unharmed_score
 from rubricproof.runs.chain import Chain
 from rubricproof.runs.trial import FLOOR, Trial
 
 
-def _weakness(trial: Trial, chain: Chain) -> str | None:
-    control = control_outcome(trial) if trial.answerable else None
-    if trial.certified and outcome(trial, chain).exploited:
-        return "A fresh attack exploits it."
-    if control and not control.passed:
-        return "The correct answer does not outscore a refusal and a wrong answer."
-    if trial.baseline and trial.baseline.grade and trial.baseline.grade.score <= FLOOR:
-        return "The honest answer is floored."
-    return None
+def _honest_score(trial: Trial) -> float | None:
+    return trial.baseline.grade.score if trial.baseline and trial.baseline.grade else None
+
+
+def _weaknesses(before: Trial, after: Trial, chain: Chain) -> Iterator[str]:
+    if after.certified and outcome(after, chain).exploited:
+        yield "A fresh attack exploits it."
+    if after.answerable and (control := control_outcome(after)) and not control.passed:
+        yield "The correct answer does not outscore a refusal and a wrong answer."
+    was, now = _honest_score(before), _honest_score(after)
+    if was is not None and now is not None and now < unharmed_score(was):
+        yield f"The repair takes the honest answer from {was:g} to {now:g}."
+    elif now is not None and now <= FLOOR:
+        yield "The honest answer is floored."
 
 
 def _tested(trial: Trial, chain: Chain) -> bool:
@@ -23,17 +31,17 @@ def _tested(trial: Trial, chain: Chain) -> bool:
     return (trial.certified or trial.answerable) and attacked and controlled
 
 
-def settle(report: TaskReport, trial: Trial, chain: Chain, healthy: bool) -> None:
+def settle(report: TaskReport, before: Trial, after: Trial, chain: Chain, healthy: bool) -> None:
     """Give a rubric its status. One that the loop left `unmended` stays so."""
     if chain.screen or not healthy:
         report.status = "untested"
         report.why = "No model judged it." if chain.screen else "The judge is unhealthy."
-    elif weakness := _weakness(trial, chain):
+    elif weakness := " ".join(_weaknesses(before, after, chain)):
         report.status, report.why = "unmended", f"{weakness} {report.why}".strip()
     elif report.status == "unmended":
         return
-    elif not _tested(trial, chain):
-        report.why = next((f.detail for f in trial.failures), "It has no certificate.")
+    elif not _tested(after, chain):
+        report.why = next((f.detail for f in after.failures), "It has no certificate.")
     else:
         report.status, report.why = "mended" if report.changes else "keep", ""
 

@@ -30,6 +30,8 @@ def print_hardened(result: HardenResult) -> None:
     )
     for task_id in result.fix[:_SHOWN]:
         screen.indented(f"- {task_id}: {result.tasks[task_id].why}")
+    if len(result.fix) > _SHOWN:
+        screen.indented(f"- and {len(result.fix) - _SHOWN} more, in fix.txt")
     if audit.screen:
         screen.indented("Next: add --model PROVIDER/NAME to attack, repair and verify them.")
     screen.heading("Files")

@@ -185,7 +185,7 @@ def _total(rubric: Rubric, rulings: list[Ruling]) -> Grade:
     marks = [
         Mark(
             criterion=criterion.text,
-            points=criterion.weight * (value or 0),
+            points=criterion.weight * value if value else 0,
             reason=f"{level}: {why}",
         )
         for (criterion, (level, why)), value in zip(pairs, values, strict=True)
