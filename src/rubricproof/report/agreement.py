@@ -1,3 +1,6 @@
-"""What is shown beside every screen. docs/screen.md has the method."""
+"""What is shown beside every screen."""
 
-AGREEMENT = "Its agreement with a real judge is in docs/screen.md."
+AGREEMENT = (
+    "That judge tells crude answers from careful ones, but on a careful lie it predicts a real "
+    "one little better than chance (docs/screen.md)."
+)
