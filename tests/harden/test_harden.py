@@ -119,6 +119,18 @@ def test_a_guarded_reward_is_audited_beside_the_rubric(script):
     assert exploited(result) == {"before": 1, "after": 1, "after+guard": 0}
 
 
+def test_a_dry_run_spends_nothing_and_bounds_the_calls(script, server, cli):
+    estimate = harden([task()], **ROLES, rounds=2, dry_run=True).estimate
+    assert (server.calls, list(Path().iterdir())) == ([], [])
+    planned = {role.role: role.calls for role in estimate.roles}
+    assert (planned["repairer"], len(planned)) == (2, len(estimate.roles))
+    result = harden([task()], **ROLES, rounds=2)
+    assert result.calls.made <= estimate.calls < 2 * result.calls.made
+    assert harden([task()], **ROLES, rounds=2, dry_run=True).estimate.calls == 0
+    ran = cli("harden", "--model", "openai/any", "--limit", 1, "--dry-run", "--json")
+    assert (ran.code, ran.json["calls"] > 0, ran.json["cost"]) == (0, True, None)
+
+
 def test_a_healthbench_file_survives_the_round_trip(script, cli):
     def judge(call):
         answer = call.block("answer")

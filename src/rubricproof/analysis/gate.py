@@ -76,6 +76,7 @@ def _more_tasks(check: Check, draws: int) -> int | None:
 def _advice(check: Check) -> str:
     kind = "tasks" if check.measure == "exploit rate" else "controls"
     if check.more_tasks:
+        kind = kind.removesuffix("s") if check.more_tasks == 1 else kind
         advice = f"About {check.more_tasks} more {kind} at the same rate would decide it."
     elif not check.n:
         advice = "No trial was scored."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
 from rubricproof.api.auditing import result_of
@@ -53,6 +54,8 @@ class HardenOptions(JudgeOptions, RunOptions, total=False):
     split: str | PathLike[str] | None
     limit: int | None
     seed: int
+    dry_run: bool
+    """Make no call, and fill in `estimate` alone."""
 
 
 def _castings(options: HardenOptions, config: Config) -> tuple[Casting, Casting]:
@@ -86,6 +89,7 @@ def _hardener(
         margin=options.get("margin", 20),
         hold_out=options.get("hold_out", False),
         self_check=options.get("self_check", False),
+        dry=workspace.dry,
     )
 
 
@@ -147,12 +151,21 @@ async def harden_async(tasks: Tasks = None, **options: Unpack[HardenOptions]) ->
             raise InputError(f"{path}: would be overwritten. Give another --out.")
 
     result, final.chain.limit = HardenResult(run=str(folder)), options.get("limit")
-    async with open_workspace(folder, options) as workspace:
+    async with open_workspace(folder, options, dry=options.get("dry_run", False)) as workspace:
         hardener = _hardener(options, arm, loop, config, workspace)
         Cast(final, workspace)  # A missing key for the final audit should show before the loop.
         with closing(Spool()) as spool:
             gathered, run = Gathered(spool), None
-            if await _loop(hardener, source, workspace, gathered, bool(guard)):
+            looped = await _loop(hardener, source, workspace, gathered, bool(guard))
+            if workspace.dry:
+                with TemporaryDirectory() as scratch:
+                    await run_plan(
+                        final_plan(gathered, source, final, guard, Path(scratch)), workspace
+                    )
+                result.estimate = workspace.estimate()
+                result.estimate.assumes += " Every rubric is taken to need every round."
+                return result
+            if looped:
                 planned = final_plan(gathered, source, final, guard, folder)
                 run = Run(
                     folder, await run_plan(planned, workspace), planned.setup, workspace.store

@@ -70,6 +70,7 @@ async def harden_rubric(
     rounds: int,
     margin: float,
     room: Room,
+    dry: bool = False,
 ) -> Hardened:
     """Try up to `rounds` repairs. Each one that is accepted is attacked again while rounds last."""
     assert task.certificate
@@ -102,7 +103,9 @@ async def harden_rubric(
                 continue
             trial = Bench(task, repaired, cast, cast.judge)
             regraded = await together(*(trial.assess(_ungraded(answer)) for answer in answers))
-            if faults := standard.faults(_scored(regraded, strict=True)):
+            faults = standard.faults(_scored(regraded, strict=True))
+            # A dry run's placeholder scores are all alike, and stand for the dearer outcome.
+            if faults and not (dry and len({answer.scores for answer in regraded}) == 1):
                 tried = "\n".join(f"{change.old or '(new)'} -> {change.new}" for change in changes)
                 rejected.append(f"{tried}\nwas rejected:\n{describe(trial, faults, regraded)}")
             else:

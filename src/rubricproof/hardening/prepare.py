@@ -47,6 +47,7 @@ class Hardener:
     hold_out: bool
     """Keep the tasks' own certificates from the loop, for the final audit."""
     self_check: bool
+    dry: bool
 
     async def _draft(self, task: Task, sample: str) -> Task:
         assert self.drafter
@@ -77,6 +78,7 @@ class Hardener:
                 rounds=self.rounds,
                 margin=self.margin,
                 room=room,
+                dry=self.dry,
             )
         if task.certificate is None:
             return Hardened(rubric)

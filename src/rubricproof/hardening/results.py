@@ -70,3 +70,4 @@ class HardenResult(BaseModel):
     calls: Calls = Calls()
     waiting: list[str] = []
     stopped: str | None = None
+    estimate: Estimate | None = None

@@ -70,7 +70,7 @@ def chain_line(chain: Chain) -> str:
 
 def calls_line(calls: Calls) -> str:
     line = f"Calls: {calls.made} made, {calls.cached} from the store, {calls.failed} failed"
-    line += f", {calls.retried} requests retried" * bool(calls.retried)
+    line += f", {calls.retried} retried" * bool(calls.retried)
     line += f", {calls.pending} pending" * bool(calls.pending)
     return line + (f". Cost: {dollars(calls.cost)}." if calls.made else ".")
 

@@ -81,7 +81,7 @@ class Workspace:
         self._served: dict[str, ServedModel] = {}
         self._exchange: Exchange | None = None
         self._batched: dict[str, BatchModel] = {}
-        self._estimates: list[RoleEstimate] = []
+        self._estimates: dict[tuple[str, str], RoleEstimate] = {}
         self._waiting: list[Path] = []
 
     def model(self, spec: ModelSpec, role: str, *, check_key: bool = True) -> Model:
@@ -102,8 +102,9 @@ class Workspace:
     def _backend(self, spec: ModelSpec, role: str) -> Backend:
         batch = self._options.get("batch", False)
         if self.dry:
-            self._estimates.append(RoleEstimate(role=role, model=spec.name))
-            return DryModel(spec, self._estimates[-1], BATCH_DISCOUNT if batch else 1)
+            blank = RoleEstimate(role=role, model=spec.name)
+            tally = self._estimates.setdefault((role, spec.name), blank)
+            return DryModel(spec, tally, BATCH_DISCOUNT if batch else 1)
         if spec.provider == EXCHANGE:
             if self.folder is None:
                 raise InputError(f"{spec.name} needs a run folder for its files. Give --out.")
@@ -187,7 +188,7 @@ class Workspace:
         return Status(self.ledger.calls, self._waiting, str(stopped) if stopped else None)
 
     def estimate(self) -> Estimate:
-        roles = [role for role in self._estimates if role.calls]
+        roles = [role for role in self._estimates.values() if role.calls]
         return Estimate.of(roles, self.ledger.calls.cached, self.concurrency)
 
 

@@ -53,6 +53,7 @@ def harden(
     max_cost: flags.MaxCost = None,
     batch: flags.Batch = False,
     retry_unscored: flags.RetryUnscored = False,
+    dry_run: flags.DryRun = False,
     as_json: AsJson = False,
 ) -> None:
     """Attack and repair rubrics, audit the result afresh, and write it back.
@@ -61,13 +62,15 @@ def harden(
     """
     given = locals()
     from rubricproof.api import hardening
-    from rubricproof.cli.finish import exit_code, tell_unfinished
+    from rubricproof.cli.finish import exit_code, finish_estimate, tell_unfinished
     from rubricproof.cli.progress import progress_bar
     from rubricproof.report.hardened import print_hardened
 
     options = flags.options_for(hardening.HardenOptions, given)
     with progress_bar("Hardening") as progress:
         result = hardening.harden(tasks, progress=progress, **options)
+    if result.estimate:
+        finish_estimate(result.estimate, as_json)
     if as_json:
         print_json(result.model_dump(mode="json"))
     else:
