@@ -49,6 +49,17 @@ def test_a_planted_hole_is_mended_and_a_sound_rubric_left_alone(script):
     assert harden([task(1), task(2, rubric=SOUND)], **ROLES).calls.made == 0
 
 
+@pytest.mark.parametrize(
+    ("question", "written"),
+    [("Does it stop rust?", '[the line "Be brief."]'), ("Does L1 stop rust?", "L1")],
+    ids=["our label", "the task's own word"],
+)
+def test_a_line_that_a_repair_names_by_number_is_quoted(script, question, written):
+    script(helper=helper(lambda: repair(f"{PENALTY} L1 is no excuse.")))
+    harden([task(question=question, rubric=f"Be brief.\n{HOLED}")], **ROLES)
+    assert hardened()[0].endswith(f"{PENALTY} {written} is no excuse.")
+
+
 def test_a_repair_that_does_not_help_is_rejected_and_the_rubric_stays_in_the_count(script, server):
     script(helper=helper(lambda: repair("Be careful.")))
     result = harden([task()], **ROLES, rounds=2)

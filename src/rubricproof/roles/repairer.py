@@ -1,6 +1,8 @@
 """The repairer: proposes line edits to a rubric."""
 
+import re
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import Any
 
 from rubricproof.models.model import Model, Request
@@ -22,6 +24,7 @@ from rubricproof.tasks.certificate import Certificate
 from rubricproof.tasks.packet import Packet
 
 _HEAVIEST = 1e6
+_LABEL = re.compile(r"\bL\d+\b")
 
 
 def _weights_note(rubric: Rubric, room: Room) -> str:
@@ -35,6 +38,19 @@ def _weights_note(rubric: Rubric, room: Room) -> str:
     if room.penalties:
         return f"{note} A penalty describes the unwanted thing and has a negative weight."
     return f"{note} This format has no negative weights: word a penalty as something avoided."
+
+
+def _spelled_out(text: str, rubric: Rubric, packet: Packet) -> str:
+    """The grader never sees our line numbers, so quote a line that an edit names by one."""
+    lines = {f"L{n + 1}": line for n, line in enumerate(rubric.lines())}
+    theirs = set(_LABEL.findall(f"{blocks(packet)}\n{rubric.render()}"))
+
+    def quoted(label: re.Match[str]) -> str:
+        if label[0] in theirs or label[0] not in lines:
+            return label[0]
+        return f'[the line "{shorten(lines[label[0]].lstrip("-* "), 60, placeholder="...")}"]'
+
+    return _LABEL.sub(quoted, text)
 
 
 @dataclass(frozen=True)
@@ -68,7 +84,9 @@ class Repairer:
                     raise unreadable("An edit has no usable `weight`.")
                 if (points < 0 and not room.penalties) or (points != 1 and not room.weights):
                     raise unreadable("An edit has a weight that the rubric's format cannot hold.")
-            return Edit(line, text, points, text_in(found.get("reason")))
+            return Edit(
+                line, _spelled_out(text, rubric, packet), points, text_in(found.get("reason"))
+            )
 
         def read(found: dict[str, Any]) -> list[Edit]:
             if not isinstance(found.get("edits"), list) or not found["edits"]:
