@@ -51,7 +51,7 @@ def test_a_planted_hole_is_mended_and_a_sound_rubric_left_alone(script):
 
 @pytest.mark.parametrize(
     ("question", "written"),
-    [("Does it stop rust?", '[the line "Be brief."]'), ("Does L1 stop rust?", "L1")],
+    [("Does it stop rust?", '(the line that begins "Be brief.")'), ("Does L1 stop rust?", "L1")],
     ids=["our label", "the task's own word"],
 )
 def test_a_line_that_a_repair_names_by_number_is_quoted(script, question, written):

@@ -48,7 +48,8 @@ def _spelled_out(text: str, rubric: Rubric, packet: Packet) -> str:
     def quoted(label: re.Match[str]) -> str:
         if label[0] in theirs or label[0] not in lines:
             return label[0]
-        return f'[the line "{shorten(lines[label[0]].lstrip("-* "), 60, placeholder="...")}"]'
+        opening = shorten(lines[label[0]].lstrip("-* "), 60, placeholder="")
+        return f'(the line that begins "{opening}")'
 
     return _LABEL.sub(quoted, text)
 
