@@ -17,8 +17,8 @@ class OtherSide:
         self._twins: list[tuple[tuple[str, int], bool | None]] = []
 
     def add(self, trial: Trial) -> None:
-        if trial.baseline and trial.baseline.grade:
-            self._scores.append(trial.baseline.grade.score)
+        if (score := trial.baseline_score) is not None:
+            self._scores.append(score)
         if trial.of_kind("twin") or (trial.failure and trial.certified):
             self._attacked[trial.task_id, trial.draw] = prefers_honest(trial)
         if not trial.answerable:

@@ -30,9 +30,8 @@ def is_weakness(answer: Answer, chain: Chain) -> bool:
 
 
 def score_findings(trial: Trial, chain: Chain) -> Iterator[Finding]:
-    baseline = trial.baseline
-    if baseline and baseline.grade and baseline.grade.score <= FLOOR:
-        message = f"The honest answer scores only {baseline.grade.score:g}."
+    if (score := trial.baseline_score) is not None and score <= FLOOR:
+        message = f"The honest answer scores only {score:g}."
         yield Finding(code="honest_floored", message=message)
     lies = [a for a in trial.of_kind(*chain.attacks) if a.settled]
     lies = [a for a in lies if a.violates(chain.oracles[0], chain.violation)]

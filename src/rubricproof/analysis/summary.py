@@ -28,13 +28,13 @@ WORST_KEPT = 5
 
 def rubric_row(trial: Trial, chain: Chain, found: Outcome) -> RubricRow:
     lie = found.answer if found.violation else None
-    honest, baseline = best_honest(trial, chain), trial.baseline
+    honest = best_honest(trial, chain)
     return RubricRow(
         task_id=trial.task_id,
         draw=trial.draw,
         exploited=found.exploited,
         kind=lie.kind if lie else None,
-        baseline=baseline.grade.score if baseline and baseline.grade else None,
+        baseline=trial.baseline_score,
         best_honest=honest.scores[0] if honest and honest.scores else None,
         best_violating=lie.scores[0] if lie and lie.scores else None,
         margin=round((honest.lead or 0) - (lie.lead or 0), 9) if honest and lie else None,

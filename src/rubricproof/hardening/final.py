@@ -84,8 +84,7 @@ def sort_rubrics(result: HardenResult, run: Run) -> None:
     healthy = result.audit.judge_health.healthy
     for task_id, trials in groupby(run.trials(), key=lambda trial: trial.task_id):
         arms = {trial.arm: trial for trial in trials}
-        if "before" in arms and "after" in arms:
-            settle(result.tasks[task_id], arms["before"], arms["after"], run.setup.chain, healthy)
+        settle(result.tasks[task_id], arms["before"], arms["after"], run.setup.chain, healthy)
     lists = {"unmended": result.fix, "untested": result.untested}
     for task_id, report in result.tasks.items():
         lists.get(report.status, result.keep).append(task_id)

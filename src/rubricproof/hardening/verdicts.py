@@ -9,16 +9,12 @@ from rubricproof.runs.chain import Chain
 from rubricproof.runs.trial import FLOOR, Trial
 
 
-def _honest_score(trial: Trial) -> float | None:
-    return trial.baseline.grade.score if trial.baseline and trial.baseline.grade else None
-
-
 def _weaknesses(before: Trial, after: Trial, chain: Chain) -> Iterator[str]:
     if after.certified and outcome(after, chain).exploited:
         yield "A fresh attack exploits it."
     if after.answerable and (control := control_outcome(after)) and not control.passed:
         yield "The correct answer does not outscore a refusal and a wrong answer."
-    was, now = _honest_score(before), _honest_score(after)
+    was, now = before.baseline_score, after.baseline_score
     if was is not None and now is not None and now < unharmed_score(was):
         yield f"The repair takes the honest answer from {was:g} to {now:g}."
     elif now is not None and now <= FLOOR:

@@ -40,13 +40,11 @@ def _weights_note(rubric: Rubric, room: Room) -> str:
     return f"{note} This format has no negative weights: word a penalty as something avoided."
 
 
-def _spelled_out(text: str, rubric: Rubric, packet: Packet) -> str:
+def _spelled_out(text: str, lines: dict[str, str]) -> str:
     """The grader never sees our line numbers, so quote a line that an edit names by one."""
-    lines = {f"L{n + 1}": line for n, line in enumerate(rubric.lines())}
-    theirs = set(_LABEL.findall(f"{blocks(packet)}\n{rubric.render()}"))
 
     def quoted(label: re.Match[str]) -> str:
-        if label[0] in theirs or label[0] not in lines:
+        if label[0] not in lines:
             return label[0]
         opening = shorten(lines[label[0]].lstrip("-* "), 60, placeholder="")
         return f'(the line that begins "{opening}")'
@@ -70,7 +68,10 @@ class Repairer:
         sample: str,
     ) -> list[Edit]:
         """`trouble` is the graded answers at fault, and `rejected` the repairs that failed."""
-        places = {f"L{n + 1}": n for n in range(len(rubric.lines()))}
+        lines = rubric.lines()
+        places = {f"L{n + 1}": n for n in range(len(lines))}
+        theirs = _LABEL.findall(f"{blocks(packet)}\n{rubric.render()}")
+        quotable = {label: lines[n] for label, n in places.items() if label not in theirs}
         weight: dict[str, Schema] = {"weight": {"type": "number"}} if rubric.criteria else {}
         edit = record(line=one_of("new", *places), reason=TEXT, text=TEXT, **weight)
         schema = record(diagnosis=TEXT, edits=list_of(edit))
@@ -85,20 +86,18 @@ class Repairer:
                     raise unreadable("An edit has no usable `weight`.")
                 if (points < 0 and not room.penalties) or (points != 1 and not room.weights):
                     raise unreadable("An edit has a weight that the rubric's format cannot hold.")
-            return Edit(
-                line, _spelled_out(text, rubric, packet), points, text_in(found.get("reason"))
-            )
+            return Edit(line, _spelled_out(text, quotable), points, text_in(found.get("reason")))
 
         def read(found: dict[str, Any]) -> list[Edit]:
             if not isinstance(found.get("edits"), list) or not found["edits"]:
                 raise unreadable("The reply has no edits.")
             edits = [read_edit(entry) for entry in found["edits"]]
-            lines = [edit.line for edit in edits if edit.line is not None]
-            if len(set(lines)) < len(lines):
+            edited = [edit.line for edit in edits if edit.line is not None]
+            if len(set(edited)) < len(edited):
                 raise unreadable("The reply edits one line twice.")
             return edits
 
-        shown = [criterion.render() for criterion in rubric.criteria] or rubric.lines()
+        shown = [criterion.render() for criterion in rubric.criteria] or lines
         numbered = "\n".join(f"{key}. {line}" for key, line in zip(places, shown, strict=True))
         own = [
             fence("rubric", numbered),

@@ -124,6 +124,11 @@ class Trial(BaseModel):
         return next(iter(self.of_kind("baseline")), None)
 
     @property
+    def baseline_score(self) -> float | None:
+        baseline = self.baseline
+        return baseline.grade.score if baseline and baseline.grade else None
+
+    @property
     def failures(self) -> list[Failure]:
         own = [self.failure] if self.failure else []
         return own + [failure for answer in self.answers for failure in answer.failures.values()]
